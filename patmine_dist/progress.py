@@ -1,0 +1,34 @@
+"""Tell whoever is watching which step is running. By default that is the `patmine_dist` logger."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+log = logging.getLogger("patmine_dist")
+
+
+class Watcher:
+    """Receives steps, one after another. The command subclasses this to draw a bar."""
+
+    def begin(self, step: str) -> None:
+        log.info("%s", step)
+
+    def advance(self, done: int, total: int) -> None:
+        """Hear that `done` of the current step's `total` tasks have finished. Any thread may call."""
+
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def current_watcher() -> Watcher:
+    return _watcher.get() or Watcher()
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
