@@ -1,0 +1,81 @@
+"""Put output in place only when it is complete, and replace only what this program wrote.
+
+A folder is recognised by an empty marker file, which Parquet readers pass over. A single file is
+recognised by a hidden note beside it that holds its digest, so one that was edited is not replaced.
+"""
+
+import hashlib
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from patmine_dist.errors import InputError
+
+MARKER = "_PATMINE_V1"
+_OWN_FILE = re.compile(rf"part-[0-9]{{5,}}\.parquet|{MARKER}|\.DS_Store")
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:05}.parquet"
+
+
+def check_replaceable(target: Path, overwrite: bool) -> None:
+    if not target.exists():
+        return
+    if not overwrite:
+        raise InputError(f"The output {target} already exists. Choose another, or give --overwrite.")
+    if target.is_dir():
+        files = [path for path in target.rglob("*") if not path.is_dir()]
+        marked = (target / MARKER).is_file()
+        foreign = next((path for path in files if not (marked and _OWN_FILE.fullmatch(path.name))), None)
+    else:
+        note = _note_of(target)
+        foreign = None if note.is_file() and note.read_bytes() == _signature(target) else target
+    if foreign:
+        raise InputError(
+            f"--overwrite replaces only what patmine wrote, and {foreign} is other or changed data. "
+            "Move it, or choose another output."
+        )
+
+
+@contextmanager
+def staged(target: Path, overwrite: bool) -> Iterator[Path]:
+    """Give a path at which to make a file or a folder, and move that to `target` on success."""
+    check_replaceable(target, overwrite)
+    workspace = target.with_name(f".patmine-{uuid.uuid4().hex}")
+    try:
+        workspace.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {target.parent}: {error.strerror}.") from error
+    draft, earlier = workspace / "new", workspace / "earlier"
+    try:
+        yield draft
+        check_replaceable(target, overwrite)  # Something may have appeared during a long run.
+        if draft.is_dir():
+            (draft / MARKER).touch()
+        else:
+            signature = _signature(draft)
+        if target.is_dir() or (target.exists() and draft.is_dir()):
+            target.rename(earlier)
+        draft.replace(target)
+        if target.is_file():
+            _note_of(target).write_bytes(signature)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _note_of(file: Path) -> Path:
+    return file.with_name(f".{file.name}.patmine")
+
+
+def _signature(file: Path) -> bytes:
+    digest = hashlib.sha256()
+    with file.open("rb") as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return f"{MARKER} sha256:{digest.hexdigest()}\n".encode()
