@@ -1,0 +1,1 @@
+"""Retail data and jobs."""

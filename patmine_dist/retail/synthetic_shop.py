@@ -1,0 +1,120 @@
+"""A seeded, invented shop, written as line items in one Parquet partition per day."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from patmine_dist.formats.staging import part_name
+from patmine_dist.progress import current_watcher
+
+FIRST_DAY = date(2025, 1, 1)
+CATALOGUE = {
+    "Fresh": {
+        "Fruit": ["apples", "bananas", "grapes", "lemons", "limes", "strawberries"],
+        "Vegetables": ["avocados", "carrots", "lettuce", "onions", "potatoes", "tomatoes"],
+        "Dairy": ["butter", "cream", "eggs", "milk", "parmesan", "yoghurt"],
+        "Meat": ["bacon", "burgers", "chicken", "ham", "mince", "sausages"],
+    },
+    "Pantry": {
+        "Bakery": ["bagels", "bread", "buns", "croissants", "muffins", "wraps"],
+        "Staples": ["cereal", "flour", "pasta", "rice", "spaghetti", "sugar"],
+        "Sauces": ["jam", "ketchup", "mustard", "pesto", "salsa", "tomato sauce"],
+        "Snacks": ["biscuits", "chocolate", "crackers", "peanuts", "popcorn", "tortilla chips"],
+    },
+    "Drinks": {
+        "Hot drinks": ["cocoa", "coffee", "green tea", "tea"],
+        "Cold drinks": ["beer", "cola", "gin", "orange juice", "tonic", "water"],
+    },
+    "Home": {
+        "Cleaning": ["bin bags", "detergent", "soap", "sponges"],
+        "Baby": ["baby food", "baby wipes", "nappies"],
+    },
+}
+# Products that are bought together, and the share of baskets that set out to buy them.
+AFFINITIES = {
+    ("spaghetti", "tomato sauce", "parmesan"): 0.06,
+    ("tortilla chips", "salsa"): 0.05,
+    ("burgers", "buns", "ketchup"): 0.04,
+    ("gin", "tonic", "limes"): 0.03,
+    ("nappies", "baby wipes"): 0.03,
+}
+_FOLLOW_THROUGH = 0.9
+_RETURN_RATE = 0.01
+_CASUAL_ITEMS = 4
+_BASKETS_PER_CUSTOMER = 8
+_BASKETS_PER_FILE = 100_000
+
+PRODUCTS = pa.Table.from_pylist(
+    [
+        {"product": product, "category": category, "department": department}
+        for department, categories in CATALOGUE.items()
+        for category, products in categories.items()
+        for product in products
+    ]
+)
+
+
+@dataclass(frozen=True)
+class SyntheticShop:
+    baskets: int = 20_000
+    days: int = 28
+    stores: int = 5
+    seed: int = 0
+
+    def write(self, folder: Path) -> None:
+        """Write `day=.../part-....parquet` files, holding one of them in memory at a time."""
+        watcher = current_watcher()
+        watcher.begin(f"Generating {self.baskets:,} synthetic baskets")
+        for day in range(self.days):
+            start, stop = (self.baskets * edge // self.days for edge in (day, day + 1))
+            partition = folder / f"day={FIRST_DAY + timedelta(day)}"
+            for number, first in enumerate(range(start, stop, _BASKETS_PER_FILE)):
+                count = min(_BASKETS_PER_FILE, stop - first)
+                partition.mkdir(parents=True, exist_ok=True)
+                pq.write_table(self._lines(first, count), partition / part_name(number))
+                watcher.advance(first + count, self.baskets)
+
+    def _lines(self, first_basket: int, count: int) -> pa.Table:
+        shelf = np.random.default_rng([self.seed, 0])
+        popularity = 1 / (shelf.permutation(len(PRODUCTS)) + 5)
+        cents = shelf.integers(5, 90, len(PRODUCTS)) * 10 - 1
+
+        random = np.random.default_rng([self.seed, 1, first_basket])
+        basket, product = np.nonzero(_purchases(random, count, popularity / popularity.sum()))
+        quantity = random.geometric(0.7, len(basket))
+        # A return is a second line on the same receipt, which cancels the first.
+        returned = np.flatnonzero(random.random(len(basket)) < _RETURN_RATE)
+        line = np.sort(np.concatenate([np.arange(len(basket)), returned]))
+        sign = np.where(np.diff(line, prepend=-1) == 0, -1, 1)
+        basket, product, quantity = basket[line], product[line], quantity[line] * sign
+
+        customer = random.integers(0, self.baskets // _BASKETS_PER_CUSTOMER + 1, count)[basket]
+        store_names = pa.array([f"Demo store {number + 1}" for number in range(self.stores)])
+        return pa.table(
+            {
+                "basket_id": first_basket + basket + 1,
+                "store": store_names.take(customer % self.stores),
+                "customer_id": customer + 1,
+                **{name: PRODUCTS[name].take(product) for name in PRODUCTS.column_names},
+                "quantity": quantity,
+                "price": cents[product] / 100,
+                "sales_value": quantity * cents[product] / 100,
+            },
+            metadata={"origin": f"Synthetic data from `patmine demo`, seed {self.seed}. No real sales."},
+        )
+
+
+def _purchases(random: np.random.Generator, count: int, popularity: np.ndarray) -> np.ndarray:
+    """Give a baskets-by-products matrix of what was bought. Every basket holds something."""
+    bought = random.random((count, len(popularity)), np.float32) < popularity * (_CASUAL_ITEMS - 1)
+    bought[np.arange(count), random.choice(len(popularity), count, p=popularity)] = True
+    names = PRODUCTS["product"].to_pylist()
+    for products, share in AFFINITIES.items():
+        shoppers = random.random(count) < share
+        for product in products:
+            bought[:, names.index(product)] |= shoppers & (random.random(count) < _FOLLOW_THROUGH)
+    return bought
