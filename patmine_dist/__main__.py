@@ -1,0 +1,3 @@
+from patmine_dist.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `patmine` command. Heavy libraries are imported inside functions, to keep start-up short."""

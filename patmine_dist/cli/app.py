@@ -1,0 +1,61 @@
+"""Gather the commands, and turn a failure into one message and an exit status."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from patmine_dist.cli.demo import demo
+from patmine_dist.cli.itemsets import itemsets
+from patmine_dist.cli.spark_session import DEBUG_VARIABLE
+from patmine_dist.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(itemsets)
+app.command()(demo)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"patmine {version('patmine-dist')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _patmine(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Mine frequent patterns, in this process or on Spark."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="patmine")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        if os.environ.get(DEBUG_VARIABLE):
+            raise
+        print(f"Error: {_cause(error)} (set {DEBUG_VARIABLE}=1 for details)", file=sys.stderr)
+        sys.exit(1)
+
+
+def _cause(error: Exception) -> str:
+    """Spark's errors hold whole stack traces, in which the last named exception is the cause."""
+    text = str(error).strip()
+    causes = re.findall(r"^(?:Caused by: |: )?([\w.]+(?:Error|Exception)\b.*)", text, re.MULTILINE)
+    return causes[-1] if causes else text.partition("\n")[0] or type(error).__name__

@@ -1,0 +1,72 @@
+"""What every mining command does: check, choose where to run, read, mine, and write or print."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from patmine_dist.cli.printing import print_rows, report
+from patmine_dist.cli.progress_display import showing_progress
+from patmine_dist.cli.spark_session import spark_is_provided, spark_session
+from patmine_dist.formats.output import Output
+from patmine_dist.formats.source import Source
+from patmine_dist.formats.top_rows import top_rows
+from patmine_dist.progress import log
+
+DEFAULT_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    columns: Sequence[str]
+    out: str | None = None
+    overwrite: bool = False
+    master: str | None = None
+    needs_spark: bool = False
+
+    def run(
+        self, mine: Callable[[Any], Any], show: int, ranked_by: str | None, then_by: Sequence[str]
+    ) -> None:
+        """Call `mine` on a table or a DataFrame. The other arguments choose the rows to print."""
+        output = None if self.out is None else Output(self.out, self.overwrite)
+        on_spark = self._runs_on_spark(output)
+        if output:
+            output.check(self.source)
+        with ExitStack() as stack:
+            watcher = stack.enter_context(showing_progress())
+            write = stack.enter_context(output.writer()) if output else None
+            spark = None
+            if on_spark:
+                watcher.begin("Starting Spark")
+                spark = stack.enter_context(spark_session(self.master))
+                stack.enter_context(watcher.following(spark))
+                if output:
+                    output.check(self.source, spark)
+
+            watcher.begin(f"Reading {self.source.location}")
+            data = self.source.read_on_spark(spark, self.columns) if spark else self.source.read(self.columns)
+            if data.isEmpty() if spark else len(data) == 0:
+                log.warning("The input has no rows%s.", " that meet --where" if self.source.where else "")
+            result = mine(data)
+            if isinstance(result, pa.Table):
+                result = result.to_reader()
+            if write:
+                if spark:  # In process, mining goes on while its rows are written.
+                    watcher.begin(f"Writing {self.out}")
+                written = write(result)
+            else:
+                top = top_rows(result, show, ranked_by, then_by)
+        if output:
+            report(f"Wrote {written:,} rows to {self.out}")
+        else:
+            print_rows(top)
+            advice = "; -o OUT writes them all" if len(top.rows) < top.total else ""
+            report(f"Showing {len(top.rows):,} of {top.total:,} rows{advice}")
+
+    def _runs_on_spark(self, output: Output | None) -> bool:
+        # The source goes first, so that a missing path is reported before a JVM starts.
+        asked = self.needs_spark or self.master is not None or spark_is_provided()
+        return self.source.needs_spark or asked or (output is not None and output.needs_spark)

@@ -1,0 +1,140 @@
+"""Start Spark quietly with sensible settings, or join the Spark that started this program."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from patmine_dist.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+DEBUG_VARIABLE = "PATMINE_DEBUG"
+_OLDEST_JAVA = 17
+_MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.+\]|yarn|(spark|k8s|sc)://.+")
+
+
+def spark_is_provided() -> bool:
+    """Tell whether spark-submit started this program, or the environment names a Spark Connect server."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+@contextmanager
+def spark_session(master: str | None) -> Iterator[SparkSession]:
+    if master is not None and not _MASTER.fullmatch(master):
+        raise InputError(
+            f"--master must be local[N], yarn, or a spark://, k8s:// or sc:// URL, not {master!r}."
+        )
+    if master and spark_is_provided():
+        raise InputError("Spark is already chosen by spark-submit or SPARK_REMOTE. Leave --master out here.")
+    if not os.environ.get(DEBUG_VARIABLE):
+        warnings.filterwarnings("ignore", module="pyspark")
+        warnings.filterwarnings("ignore", message="PySpark does not yet fully support pandas")
+    from pyspark.sql import SparkSession
+
+    if callers_session := SparkSession.getActiveSession():
+        yield callers_session
+        return
+    builder = SparkSession.builder
+    if master and master.startswith("sc://"):
+        builder = builder.remote(master)
+    elif not spark_is_provided():
+        _launch(master)
+    spark = builder.getOrCreate()
+    try:
+        if spark.conf.get("spark.sql.session.timeZone", None) is None:
+            spark.conf.set("spark.sql.session.timeZone", "UTC")
+        if not (
+            is_connect(spark) or spark.conf.get("spark.log.level", None) or os.environ.get(DEBUG_VARIABLE)
+        ):
+            spark.sparkContext.setLogLevel("WARN")
+        yield spark
+    finally:
+        with suppress(Exception):  # A JVM that has died must not hide the error that it caused.
+            spark.stop()
+
+
+def launch_settings(master: str | None) -> dict[str, str]:
+    """Choose settings. Those in the user's `spark-defaults.conf` win over ours, and --master over both."""
+    configured = _configured_settings()
+    master = master or configured.get("spark.master", "local[*]")
+    settings = {"spark.app.name": "patmine", "spark.ui.showConsoleProgress": "false"}
+    if master.startswith("local"):
+        settings |= {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.memory": f"{_heap_megabytes()}m",
+            "spark.ui.enabled": "false",
+            "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+            # Local files are listed much faster by the driver than by a job with a task for each.
+            "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+        }
+    return {key: value for key, value in settings.items() if key not in configured} | {"spark.master": master}
+
+
+def check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    version = re.search(r'version "(?:1\.)?(\d+)', banner)
+    if not version or int(version[1]) < _OLDEST_JAVA:
+        found = f"Java {version[1]}" if version else "none"
+        raise RuntimeError(
+            f"Spark needs Java {_OLDEST_JAVA} or later, and {'JAVA_HOME' if home else 'PATH'} has {found}. "
+            "Install it with `apt install default-jre-headless`, `brew install openjdk@17` "
+            "or `conda install -c conda-forge openjdk=17`, and point JAVA_HOME at it."
+        )
+
+
+def _launch(master: str | None) -> None:
+    """Start the JVM with its output in a scratch file, because it prints before a log level can be set."""
+    from pyspark import SparkConf, SparkContext
+    from pyspark.java_gateway import launch_gateway
+
+    check_java()
+    settings = launch_settings(master)
+    if settings["spark.master"].startswith("local"):
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+    conf = SparkConf().setAll(list(settings.items()))
+    with tempfile.TemporaryFile("a+", errors="replace") as jvm_log:
+        target = sys.stderr if os.environ.get(DEBUG_VARIABLE) else jvm_log
+        try:
+            gateway = launch_gateway(conf, {"stdout": target, "stderr": target})
+        except RuntimeError as error:
+            jvm_log.seek(0)
+            raise RuntimeError(f"Spark did not start: {' '.join(jvm_log.read().split())[:400]}") from error
+    SparkContext(conf=conf, gateway=gateway)
+
+
+def _configured_settings() -> dict[str, str]:
+    from pyspark.find_spark_home import _find_spark_home
+
+    folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(_find_spark_home(), "conf")
+    file = Path(folder, "spark-defaults.conf")
+    text = file.read_text() if file.is_file() else ""
+    return dict(re.findall(r"^\s*(spark\.[^\s=:]+)[ \t=:]+(.*\S)", text, re.MULTILINE))
+
+
+def _heap_megabytes() -> int:
+    """Take 40% of the memory, since Python workers do the mining outside the JVM."""
+    limits = []
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    with suppress(OSError, ValueError):  # A container's limit; "max" if there is none.
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(1024, int(0.4 * min(limits, default=2**33)) >> 20)
