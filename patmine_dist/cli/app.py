@@ -1,5 +1,7 @@
 """Gather the commands, and turn a failure into one message and an exit status."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -42,6 +44,8 @@ def _patmine(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        _collect_garbage_less()
     try:
         app(arguments, prog_name="patmine")
     except InputError as error:
@@ -52,6 +56,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(f"Error: {_cause(error)} (set {DEBUG_VARIABLE}=1 for details)", file=sys.stderr)
         sys.exit(1)
+
+
+def _collect_garbage_less() -> None:
+    """Scanning the libraries' objects during imports and at exit takes a fifth of a small job's time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _cause(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import shutil
@@ -42,8 +43,7 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     if master and spark_is_provided():
         raise InputError("Spark is already chosen by spark-submit or SPARK_REMOTE. Leave --master out here.")
     if not os.environ.get(DEBUG_VARIABLE):
-        warnings.filterwarnings("ignore", module="pyspark")
-        warnings.filterwarnings("ignore", message="PySpark does not yet fully support pandas")
+        _quieten_pyspark()
     from pyspark.sql import SparkSession
 
     if callers_session := SparkSession.getActiveSession():
@@ -98,6 +98,14 @@ def check_java() -> None:
             "Install it with `apt install default-jre-headless`, `brew install openjdk@17` "
             "or `conda install -c conda-forge openjdk=17`, and point JAVA_HOME at it."
         )
+
+
+def _quieten_pyspark() -> None:
+    warnings.filterwarnings("ignore", module="pyspark")
+    warnings.filterwarnings("ignore", message="PySpark does not yet fully support pandas")
+    # These print every query error, caught or not, with a stack trace.
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(name).disabled = True
 
 
 def _launch(master: str | None) -> None:

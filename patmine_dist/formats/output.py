@@ -96,7 +96,7 @@ def _write_folder(result: Result, folder: Path) -> int:
 def _write_with_spark(frame: DataFrame, url: str) -> int:
     # The default, INT96, reads back without a time zone everywhere but in Spark.
     frame.sparkSession.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
-    frame.write.parquet(url, mode="errorifexists")
+    frame.write.parquet(url)
     return frame.count()
 
 
