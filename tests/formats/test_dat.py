@@ -66,3 +66,13 @@ def test_numbers_are_read_exactly_or_refused(tmp_path_factory, baskets):
 
 def test_public_file_has_its_published_number_of_baskets(data_dir):
     assert len(Source(str(data_dir / "itemsets/retail.dat.gz")).read(["items"])) == 88_162
+
+
+def test_spark_numbers_lines_across_the_splits_of_a_file(spark, tmp_path):
+    (tmp_path / "a.dat").write_text("".join(f"{line}\n" for line in range(1, 301)))
+    spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
+    try:
+        rows = Source(str(tmp_path / "a.dat")).read_on_spark(spark, ["line", "items"]).collect()
+    finally:
+        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    assert sorted(rows) == [(line, [line]) for line in range(1, 301)]

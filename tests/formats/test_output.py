@@ -136,3 +136,18 @@ def test_output_may_not_overlap_the_input(tmp_path, monkeypatch, location, out, 
     else:
         Output(out).check(Source(location))
         assert save(out) == 4
+
+
+def test_remote_output_is_written_once_and_never_replaced(spark, tmp_path):
+    # Hadoop's viewfs gives a local folder a URL that only Spark can reach.
+    spark.conf.set("fs.viewfs.mounttable.test.link./shop", tmp_path.as_uri())
+    spark.range(3).write.parquet("viewfs://test/shop/lines")
+    source, output = Source("viewfs://test/shop/lines"), Output("viewfs://test/shop/out", overwrite=True)
+    output.check(source, spark)
+    with output.writer() as write:
+        assert write(source.read_on_spark(spark, ["id"])) == 3
+    assert sorted(pq.read_table(tmp_path / "out")["id"].to_pylist()) == [0, 1, 2]
+    with pytest.raises(InputError, match="never replaced"):
+        output.check(source, spark)
+    with pytest.raises(InputError, match="overlaps"):
+        Output("viewfs://test/shop/lines/out").check(source, spark)
