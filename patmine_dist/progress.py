@@ -1,7 +1,9 @@
 """Tell whoever is watching which step is running. By default that is the `patmine_dist` logger."""
 
 import logging
+import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -32,3 +34,22 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+
+
+@contextmanager
+def stopped_by(stop: threading.Event) -> Iterator[None]:
+    """Let another thread end this one's work, at its next `check_cancelled`."""
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def check_cancelled() -> None:
+    stop = _stop.get()
+    if stop and stop.is_set():
+        raise CancelledError

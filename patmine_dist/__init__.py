@@ -1,0 +1,37 @@
+"""Exact frequent-pattern mining, on Spark or in this process."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from patmine_dist.errors import InputError, TooManyPatternsError
+
+if TYPE_CHECKING:
+    from patmine_dist.patterns.itemsets import count_itemsets, frequent_itemsets, stream_itemsets
+    from patmine_dist.patterns.recount import recount_itemsets
+
+__all__ = [
+    "InputError",
+    "TooManyPatternsError",
+    "count_itemsets",
+    "frequent_itemsets",
+    "recount_itemsets",
+    "stream_itemsets",
+]
+
+# Loaded on first use, so that `patmine --help` and a wrong option do not wait for Numba.
+_HOMES = {
+    "count_itemsets": "patterns.itemsets",
+    "frequent_itemsets": "patterns.itemsets",
+    "recount_itemsets": "patterns.recount",
+    "stream_itemsets": "patterns.itemsets",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

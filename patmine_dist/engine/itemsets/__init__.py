@@ -1,0 +1,1 @@
+"""What itemsets bring to the pipeline."""

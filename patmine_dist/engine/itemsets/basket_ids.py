@@ -1,0 +1,52 @@
+"""Name the baskets that hold each itemset."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patmine_dist.engine.database import Database
+from patmine_dist.engine.dictionary import Dictionary
+from patmine_dist.engine.keys import to_arrow, to_numpy
+from patmine_dist.errors import InputError, option
+from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, recode, take
+from patmine_dist.kernels.itemsets.trie import build_trie, list_holders
+
+MOST_BYTES = 96 << 20  # of packed baskets; Spark Connect's messages end at 128 MB
+_IDS_PER_BATCH = 1 << 23
+
+
+class Holders(NamedTuple):
+    """All baskets, by name, in the order of their ids. One result row can list them all, so they must fit a task."""
+
+    baskets: Baskets
+    ids: pa.Array
+    item_count: int
+
+    def attach(self, sets: Baskets) -> Iterator[tuple[Baskets, pa.Array]]:
+        """Yield the sets in smaller batches, each with its lists of ids."""
+        batches = np.cumsum(np.minimum(sets.weights, len(self.ids))) // _IDS_PER_BATCH
+        for rows in np.split(np.arange(len(batches)), np.flatnonzero(np.diff(batches)) + 1):
+            batch = take(sets, rows)
+            starts, holders, _ = list_holders(build_trie(batch, self.item_count), self.baskets)
+            yield (
+                batch,
+                pa.ListArray.from_arrays(to_arrow(starts.astype(np.int32)), self.ids.take(to_arrow(holders))),
+            )
+
+
+def gather_holders(database: Database, dictionary: Dictionary, id_type: pa.DataType) -> Holders:
+    if database.size > MOST_BYTES:
+        raise InputError(
+            f"On Spark, {option('with_baskets')} takes up to {MOST_BYTES >> 20} MB of packed baskets, and this input "
+            f"has {database.size >> 20} MB. Narrow it with --where or --require."
+        )
+    blocks = database.blocks.collect("Fetching basket ids")
+    baskets = concatenate(
+        [recode(block.baskets, dictionary.names_of(block.census), merge=False) for block in blocks]
+    )
+    ids = pa.concat_arrays([pa.nulls(0, id_type), *(block.ids for block in blocks)])
+    order = pc.sort_indices(ids)
+    return Holders(take(baskets, to_numpy(order, np.int64)), ids.take(order), len(dictionary.names))

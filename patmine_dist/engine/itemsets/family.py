@@ -1,0 +1,99 @@
+"""Itemsets as a family of the pipeline. Stores hold ranks; patterns hold names, weighted by their counts."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from patmine_dist.engine.blocks import Block
+from patmine_dist.engine.database import Database
+from patmine_dist.engine.dictionary import Dictionary
+from patmine_dist.engine.itemsets.planning import ItemsetPlan, plan_itemsets
+from patmine_dist.engine.pipeline import Sizes
+from patmine_dist.engine.runner import Parts
+from patmine_dist.kernels.itemsets import hypercubes
+from patmine_dist.kernels.itemsets.baskets import (
+    Baskets,
+    Occurrences,
+    deliver_occurrences,
+    merge_rows,
+    recode,
+)
+from patmine_dist.kernels.itemsets.miner import Buffers, Goal, Miner, Units
+from patmine_dist.kernels.structs import Int64s
+from patmine_dist.progress import check_cancelled
+
+
+class Indexed(NamedTuple):
+    baskets: Baskets
+    occurrences: Occurrences
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Delivering occurrences again is cheaper than sending them."""
+        return _index, (self.baskets, len(self.occurrences.starts) - 1)
+
+
+def _index(baskets: Baskets, item_count: int) -> Indexed:
+    return Indexed(baskets, deliver_occurrences(baskets, item_count))
+
+
+def encode(dictionary: Dictionary, block: Block) -> Baskets:
+    return recode(block.baskets, dictionary.ranks_of(block.census))
+
+
+class Itemsets(NamedTuple):
+    dictionary: Dictionary
+    goal: Goal
+    required: int
+    buffers: Buffers
+
+    def encode(self, block: Block) -> Baskets:
+        return encode(self.dictionary, block)
+
+    def plan(self, stores: Parts[Baskets], database: Database) -> ItemsetPlan:
+        return plan_itemsets(stores, database, self.dictionary, self.goal, self.required)
+
+    def join(self, stores: Iterable[Baskets]) -> Indexed:
+        return _index(merge_rows(stores), len(self.dictionary.names))
+
+    def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:
+        miner, goal = self._miner(joined), self.goal
+        for records in self._records(miner, task):
+            found = (
+                0
+                if goal.top_k
+                else hypercubes.count_by_size(
+                    hypercubes.shapes_of(records), goal.min_len, goal.max_len
+                ).total()
+            )
+            yield found, miner.expand(records)
+
+    def count(self, joined: Indexed, task: Units) -> Iterator[Sizes]:
+        miner = self._miner(joined)
+        for group, units in self._by_group(task):
+            for sizes in miner.count(units, int(self.dictionary.min_counts[group])):
+                check_cancelled()
+                yield Counter({(group, size): count for size, count in sizes.items()})
+
+    def _miner(self, joined: Indexed) -> Miner:
+        return Miner(*joined, self.dictionary.names, self.goal, self.buffers)
+
+    def _records(self, miner: Miner, task: Units) -> Iterator[Int64s]:
+        """The records of many small groups come together. Not under top-k, where each has its own threshold."""
+        waiting, size = [np.empty(0, np.int64)], 0
+        for group, units in self._by_group(task):
+            for records in miner.records(units, int(self.dictionary.min_counts[group])):
+                check_cancelled()
+                waiting.append(records.copy())
+                size += len(records)
+                if self.goal.top_k or size >= self.buffers.record_words:
+                    yield np.concatenate(waiting)
+                    waiting, size = waiting[:1], 0
+        yield np.concatenate(waiting)
+
+    def _by_group(self, task: Units) -> Iterator[tuple[int, Units]]:
+        groups = self.dictionary.groups[task.items[task.starts[:-1]]]
+        for first, end in pairwise([0, *(np.flatnonzero(np.diff(groups)) + 1).tolist(), len(groups)]):
+            yield int(groups[first]), Units(task.starts[first : end + 1], task.items, task.limits[first:end])

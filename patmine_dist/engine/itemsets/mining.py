@@ -1,0 +1,167 @@
+"""Answer one itemset query from a database: choose the dictionary and the algorithm, then finish the result."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from patmine_dist.engine.database import Database
+from patmine_dist.engine.dictionary import Dictionary, build_dictionary
+from patmine_dist.engine.itemsets import top_k
+from patmine_dist.engine.itemsets.apriori import apriori
+from patmine_dist.engine.itemsets.family import Itemsets
+from patmine_dist.engine.itemsets.generators import keep_generators
+from patmine_dist.engine.keys import find_rows
+from patmine_dist.engine.pipeline import Search, Sizes, add_sizes, too_many_patterns
+from patmine_dist.engine.runner import Kept, Parts, T, each
+from patmine_dist.engine.tuning import current_tuning
+from patmine_dist.kernels.itemsets.baskets import Baskets, sum_rows, take
+from patmine_dist.kernels.itemsets.miner import Goal
+from patmine_dist.kernels.structs import Int64s
+
+_MOST_CANDIDATES = 10**9
+_DESCENT = 0.75
+
+
+class Query(NamedTuple):
+    goal: Goal
+    min_counts: Int64s  # per group of the census
+    required: pa.Array
+    excluded: pa.Array
+
+
+def pushes_required(kind: str) -> bool:
+    """Whether baskets without the required items may be dropped. A generator's subsets need them."""
+    return kind != "generators"
+
+
+def mine_itemsets(
+    database: Database, query: Query, limit: int, finish: Callable[[Dictionary, Parts[Baskets], bool], T]
+) -> T:
+    """Give the result to `finish`, with whether it is so large that it should be streamed."""
+    if _is_direct(query.goal):
+        dictionary, search = _search(database, query)
+        return search.mine(limit, partial(finish, dictionary))
+    dictionary, found = _mine_indirectly(database, query, limit)
+    if limit < (query.goal.top_k * len(query.min_counts) or _MOST_CANDIDATES):
+        found = found.keep("Mining")
+        if _count(dictionary, found).total() > limit:
+            raise too_many_patterns(limit)
+    return finish(dictionary, found, False)
+
+
+def count_by_size(database: Database, query: Query) -> Sizes:
+    if _is_direct(query.goal):
+        return _search(database, query)[1].count()
+    return _count(*_mine_indirectly(database, query, _MOST_CANDIDATES))
+
+
+def _is_direct(goal: Goal) -> bool:
+    """Whether what the depth-first search reports is the result."""
+    return not goal.top_k and goal.kind != "generators" and goal.algorithm != "apriori"
+
+
+def _is_among(database: Database, values: pa.Array) -> Any:
+    census = database.census
+    return (find_rows([census.values], len(census.values), [values]) >= 0)[census.entry_values]
+
+
+def _eligible(database: Database, query: Query) -> Any:
+    census, eligible = database.census, ~_is_among(database, query.excluded)
+    if query.goal.kind == "generators":
+        eligible &= census.counts < census.totals[census.entry_groups]
+    return eligible
+
+
+def _dictionary(database: Database, query: Query) -> Dictionary:
+    return build_dictionary(
+        database.census, query.min_counts, _eligible(database, query), _is_among(database, query.required)
+    )
+
+
+def _search(database: Database, query: Query) -> tuple[Dictionary, Search[Baskets, Baskets]]:
+    dictionary = _dictionary(database, query)
+    return dictionary, Search(
+        database, Itemsets(dictionary, query.goal, len(query.required), current_tuning().buffers)
+    )
+
+
+def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dictionary, Parts[Baskets]]:
+    goal = query.goal
+    if not goal.top_k:
+        return _list_and_filter(database, query, limit)
+    kth = top_k.kth_item_counts(
+        database.census, _eligible(database, query), goal.top_k, distinct=goal.kind == "closed"
+    )
+    if goal.kind == "generators" or goal.algorithm == "apriori":
+        dictionary, found = _descend(database, query, kth)
+    else:
+        # Single items, or their closures, already fill the top k unless an option rules them out.
+        is_free = goal.min_len == 1 and not len(query.required)
+        if is_free and (goal.kind == "all" or (goal.kind == "closed" and goal.max_len == Goal().max_len)):
+            query = query._replace(min_counts=np.maximum(query.min_counts, kth))
+        dictionary, search = _search(database, query)
+        found = search.mine(limit, lambda parts, _: parts)
+    return dictionary, top_k.best_of(found, dictionary, goal.top_k, database.runner.parallelism)
+
+
+def _descend(database: Database, query: Query, first_counts: Int64s) -> tuple[Dictionary, Kept[Baskets]]:
+    """Lower each group's threshold until it has k results, for searches whose threshold cannot rise."""
+    counts = np.maximum(np.where(first_counts > 0, first_counts, database.census.totals), query.min_counts)
+    while True:
+        attempt = query._replace(goal=query.goal._replace(top_k=0), min_counts=counts)
+        dictionary, found = _list_and_filter(database, attempt, _MOST_CANDIDATES)
+        kept, sizes = found.keep("Mining"), np.zeros(len(counts), np.int64)
+        for (group, _), count in _count(dictionary, kept).items():
+            sizes[group] += count
+        is_short = (sizes < query.goal.top_k) & (counts > query.min_counts)
+        if not is_short.any():
+            return dictionary, kept
+        counts = np.where(
+            is_short, np.maximum((counts * _DESCENT).astype(np.int64), query.min_counts), counts
+        )
+
+
+def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dictionary, Parts[Baskets]]:
+    """Apriori and the generators need the small sets too, so `min_len` and required items apply last."""
+    runner, unfiltered = (
+        database.runner,
+        query._replace(goal=query.goal._replace(min_len=1), required=query.required[:0]),
+    )
+    if query.goal.algorithm == "apriori":
+        dictionary = _dictionary(database, unfiltered)
+        found = runner.scatter(list(apriori(database, dictionary, unfiltered.goal)))
+    else:
+        dictionary, search = _search(database, unfiltered)
+        found = keep_generators(
+            runner, search.mine(max(limit, _MOST_CANDIDATES), lambda parts, _: parts.keep("Mining"))
+        )
+    is_required = (find_rows([dictionary.values], len(dictionary.values), [query.required]) >= 0)[
+        dictionary.value_numbers
+    ]
+    min_len, required = query.goal.min_len, len(query.required)
+
+    def select(sets: Baskets) -> Baskets:
+        return take(
+            sets,
+            np.flatnonzero((sets.lengths >= min_len) & (sum_rows(sets, is_required[sets.items]) == required)),
+        )
+
+    return dictionary, found.map(each(select)) if min_len > 1 or required else found
+
+
+def _count(dictionary: Dictionary, found: Parts[Baskets]) -> Sizes:
+    def sizes(batches: Iterator[Baskets]) -> Iterator[Sizes]:
+        for sets in batches:
+            shapes, counts = np.unique(dictionary.group_of(sets) << 32 | sets.lengths, return_counts=True)
+            yield Counter(
+                {
+                    divmod(shape, 1 << 32): count
+                    for shape, count in zip(shapes.tolist(), counts.tolist(), strict=True)
+                }
+            )
+
+    return found.map(sizes).reduce(add_sizes, "Counting patterns")

@@ -1,0 +1,124 @@
+"""Run the pipeline on this process's threads. Kernels and Arrow release the GIL."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Generic
+
+import pyarrow as pa
+
+from patmine_dist.engine.runner import Step, T, U
+from patmine_dist.errors import InputError
+from patmine_dist.progress import check_cancelled, current_watcher, stopped_by
+
+_FINISHED = object()
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cap = os.environ.get("PATMINE_THREADS") or str(cores)
+    if not cap.strip().isdecimal() or int(cap) < 1:
+        raise InputError(f"PATMINE_THREADS must be a whole number of 1 or more, not {cap!r}.")
+    return min(int(cap), cores)
+
+
+class LocalParts(Generic[T]):
+    size = 0
+
+    def __init__(self, partitions: Sequence[Callable[[], Iterable[T]]], threads: int) -> None:
+        self.partitions, self.threads = partitions, threads
+
+    def map(self, step: Step[T, U]) -> "LocalParts[U]":
+        def stepped(partition: Callable[[], Iterable[T]]) -> Iterable[U]:
+            return step(iter(partition()))
+
+        return LocalParts([partial(stepped, partition) for partition in self.partitions], self.threads)
+
+    def shuffle(self: "LocalParts[tuple[int, U]]", count: int, name: str) -> "LocalParts[tuple[int, U]]":
+        arrived: list[list[tuple[int, U]]] = [[] for _ in range(count)]
+        for pair in self.collect(name):
+            arrived[pair[0]].append(pair)
+        return LocalParts([values.copy for values in arrived], self.threads)
+
+    def keep(self, name: str) -> "LocalParts[T]":
+        return LocalParts([values.copy for values in self._by_partition(name)], self.threads)
+
+    def reduce(self, merge: Callable[[Iterator[T]], T], name: str) -> T:
+        return merge(value for _, value in self._stream(name))
+
+    def collect(self, name: str) -> list[T]:
+        return [value for values in self._by_partition(name) for value in values]
+
+    def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> pa.RecordBatchReader:
+        batches = (batch for _, batch in self._stream(name)) if lazy else self.collect(name)
+        return pa.RecordBatchReader.from_batches(schema, batches)
+
+    def _by_partition(self, name: str) -> list[list[T]]:
+        values: list[list[T]] = [[] for _ in self.partitions]
+        for index, value in self._stream(name):
+            values[index].append(value)
+        return values
+
+    def _stream(self, name: str) -> Iterator[tuple[int, T]]:
+        """Yield values with their partition as threads produce them. A slow reader holds the threads back."""
+        watcher, total = current_watcher(), len(self.partitions)
+        watcher.begin(name)
+        ready: queue.Queue[tuple[int, Any]] = queue.Queue(4 * self.threads)
+        stop = threading.Event()
+
+        def hand_over(index: int, value: Any) -> None:
+            while not stop.is_set():
+                try:
+                    return ready.put((index, value), timeout=0.05)
+                except queue.Full:
+                    continue
+
+        def produce(index: int) -> None:
+            try:
+                with stopped_by(stop):
+                    check_cancelled()
+                    for value in self.partitions[index]():
+                        hand_over(index, value)
+                        check_cancelled()
+                hand_over(index, _FINISHED)
+            except BaseException as error:
+                hand_over(index, error)
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                for index in range(total):
+                    pool.submit(produce, index)
+                done = 0
+                while done < total:
+                    index, value = ready.get()
+                    if isinstance(value, BaseException):
+                        raise value
+                    if value is _FINISHED:
+                        done += 1
+                        watcher.advance(done, total)
+                    else:
+                        yield index, value
+            finally:
+                stop.set()
+
+
+class LocalRunner:
+    shares_memory = True
+    task_seconds = 0.002
+
+    def __init__(self) -> None:
+        self.parallelism = thread_count()
+
+    def read(self, records: pa.Table) -> LocalParts[pa.RecordBatch]:
+        rows = max(-(-len(records) // self.parallelism), 1)
+        slices = [records.slice(start, rows) for start in range(0, len(records), rows)]
+        return LocalParts([part.to_batches for part in slices], self.parallelism)
+
+    def scatter(self, values: Sequence[T]) -> LocalParts[T]:
+        return LocalParts([[value].copy for value in values], self.parallelism)
+
+    def close(self) -> None:
+        """Kept values go with their last reference."""

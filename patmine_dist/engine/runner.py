@@ -1,0 +1,66 @@
+"""What the pipeline needs from a place to run. `local.py` and `spark.py` each provide it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+import pyarrow as pa
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Step = Callable[[Iterator[T]], Iterable[U]]
+
+
+class Parts(Protocol[T]):
+    """Values in partitions, computed lazily. Each value is a block that stands for many records.
+
+    A `name` labels the work for people. An `InputError` raised in a step reaches the caller as itself.
+    """
+
+    def map(self, step: Step[T, U]) -> "Parts[U]":
+        """Pass each partition through `step`."""
+
+    def shuffle(self: "Parts[tuple[int, U]]", count: int, name: str) -> "Parts[tuple[int, U]]":
+        """Move each `(partition, value)` to that partition."""
+
+    def keep(self, name: str) -> "Kept[T]":
+        """Compute the values now, and hold them until the runner closes."""
+
+    def reduce(self, merge: Callable[[Iterator[T]], T], name: str) -> T:
+        """Merge all values into one. `merge` must accept any number of values, its own among them."""
+
+    def collect(self, name: str) -> list[T]: ...
+
+    def table(self: "Parts[pa.RecordBatch]", schema: pa.Schema, name: str, *, lazy: bool = False) -> Any:
+        """The result for the user: a materialised DataFrame, or a `pyarrow.RecordBatchReader`.
+
+        Only a `lazy` reader may do its work while it is read.
+        """
+
+
+class Kept(Parts[T], Protocol[T]):
+    @property
+    def size(self) -> int:
+        """The bytes that `collect` would have to move."""
+
+
+class Runner(Protocol):
+    parallelism: int
+    shares_memory: bool  # whether tasks see the caller's objects, or copies
+    task_seconds: float  # the least work that pays for a task
+
+    def read(self, records: Any) -> Parts[pa.RecordBatch]: ...
+
+    def scatter(self, values: Sequence[T]) -> Parts[T]:
+        """One partition for each value. Partitions start in this order."""
+
+    def close(self) -> None:
+        """Free everything that was kept."""
+
+
+def each(function: Callable[[T], U]) -> Step[T, U]:
+    return lambda values: map(function, values)
+
+
+def each_many(function: Callable[[T], Iterable[U]]) -> Step[T, U]:
+    return lambda values: (result for value in values for result in function(value))

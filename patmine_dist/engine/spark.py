@@ -1,0 +1,187 @@
+"""Run the pipeline on Spark, with DataFrame calls only, so that Spark Connect serves as well."""
+
+import math
+import pickle
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Generic
+
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from patmine_dist.engine import envelopes, worker
+from patmine_dist.engine.runner import Step, T, U
+from patmine_dist.progress import current_watcher
+
+_MERGED_ON_DRIVER = 8  # partial results that the driver merges without a stage in between
+_ERROR = "patmine_error"
+
+
+def is_classic(session: SparkSession) -> bool:
+    return not type(session).__module__.startswith("pyspark.sql.connect")
+
+
+@contextmanager
+def named_jobs(session: SparkSession, name: str) -> Iterator[None]:
+    """Label the jobs inside for the watcher and for Spark's own pages."""
+    current_watcher().begin(name)
+    if not is_classic(session):
+        yield
+        return
+    context = session.sparkContext
+    before: Any = context.getLocalProperty("spark.job.description")
+    context.setJobDescription(f"patmine: {name}")
+    try:
+        yield
+    finally:
+        context.setJobDescription(before)
+
+
+def materialise(frame: DataFrame) -> DataFrame:
+    """Hold the rows on the executors from the next action on. `unpersist()` frees them.
+
+    A cached plan would not do: Spark reads its input again as soon as that is overwritten.
+    """
+    if is_classic(frame.sparkSession):
+        held = frame.localCheckpoint(eager=False)
+        blocks = held._jdf.queryExecution().logical().rdd()
+        return freed_by(held, blocks.unpersist)
+    if frame.sparkSession.version.startswith("3."):  # Spark Connect has checkpoints from 4.0
+        return frame.persist()
+    held = frame.localCheckpoint()
+    return freed_by(held, lambda _blocking: held._plan.__del__())
+
+
+def freed_by(frame: DataFrame, free: Callable[[bool], Any]) -> DataFrame:
+    def unpersist(blocking: bool = False) -> None:
+        free(blocking)
+
+    vars(frame)["unpersist"] = unpersist
+    return frame
+
+
+def _spark_schema(schema: pa.Schema) -> Any:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+class SparkParts(Generic[T]):
+    """A DataFrame, and the Python steps that will run on its batches in one `mapInArrow`."""
+
+    size = 0
+
+    def __init__(
+        self, runner: "SparkRunner", frame: DataFrame, stage: worker.Stage, most_partitions: int
+    ) -> None:
+        self.runner, self.frame, self.stage, self.most_partitions = runner, frame, stage, most_partitions
+
+    def map(self, step: Step[T, U]) -> "SparkParts[U]":
+        stage = self.stage
+        return SparkParts(
+            self.runner, self.frame, lambda batches: step(iter(stage(batches))), self.most_partitions
+        )
+
+    def shuffle(self: "SparkParts[tuple[int, U]]", count: int, name: str) -> "SparkParts[tuple[int, U]]":
+        # An explicit count keeps adaptive execution from merging small but costly partitions.
+        moved = self._sealed(envelopes.keys_for_partitions(count)).repartition(count, "key")
+        return SparkParts(self.runner, moved, _unseal, count)
+
+    def keep(self, name: str) -> "SparkParts[T]":
+        sealed = self._run(partial(worker.seal_and_measure, self.stage), envelopes.SCHEMA)
+        self.runner.kept.append(sealed.persist(StorageLevel.MEMORY_AND_DISK))
+        kept: SparkParts[T] = SparkParts(
+            self.runner, sealed.where(sealed.key >= 0), _unseal, self.most_partitions
+        )
+        kept.size = sum(self._fetch(sealed.where(sealed.key == envelopes.NOTE), name))
+        return kept
+
+    def reduce(self, merge: Callable[[Iterator[T]], T], name: str) -> T:
+        merged = self.map(lambda values: [merge(values)])
+        while merged.most_partitions > _MERGED_ON_DRIVER:
+            count = math.ceil(merged.most_partitions / _MERGED_ON_DRIVER)
+            spread = merged.map(partial(_address_by_partition, count)).shuffle(count, name)
+            merged = spread.map(lambda pairs: [merge(value for _, value in pairs)])
+        return merge(iter(merged.collect(name)))
+
+    def collect(self, name: str) -> list[T]:
+        return self._fetch(self.frame if self.stage is _unseal else self._sealed(None), name)
+
+    def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> DataFrame:
+        # Column names are set last, so that no name of the user's has to be quoted.
+        inner = pa.schema(
+            [*((f"c{place}", field.type) for place, field in enumerate(schema)), (_ERROR, pa.binary())]
+        )
+        with named_jobs(self.runner.session, name):
+            held = materialise(self._run(partial(worker.result_rows, self.stage, inner), inner))
+            try:
+                for (error,) in held.select(_ERROR).where(held[_ERROR].isNotNull()).collect():
+                    raise pickle.loads(error)
+            except BaseException:
+                held.unpersist()
+                raise
+        return freed_by(held.drop(_ERROR).toDF(*schema.names), held.unpersist)
+
+    def _sealed(self, keys: list[int] | None) -> DataFrame:
+        return self._run(partial(worker.seal_values, self.stage, keys), envelopes.SCHEMA)
+
+    def _run(
+        self, function: Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]], schema: pa.Schema
+    ) -> DataFrame:
+        def patmine(batches: Any, _call: uuid.UUID = uuid.uuid4()) -> Any:  # noqa: B008
+            return function(batches)  # `_call` keeps Spark from serving one call from another's cache
+
+        return self.frame.mapInArrow(patmine, _spark_schema(schema))
+
+    def _fetch(self, sealed: DataFrame, name: str) -> list[Any]:
+        with named_jobs(self.runner.session, name):
+            return list(envelopes.unseal(sealed.collect()))
+
+
+def _unseal(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    return envelopes.unseal(envelopes.rows_of(batches))
+
+
+def _address_by_partition(count: int, values: Iterator[T]) -> Iterator[tuple[int, T]]:
+    from pyspark import TaskContext
+
+    context: Any = TaskContext.get()
+    return ((context.partitionId() % count, value) for value in values)
+
+
+def _parallelism(session: SparkSession) -> int:
+    if is_classic(session):
+        cores = session.sparkContext.defaultParallelism
+    else:  # a range is cut into one partition per core
+        cores = session.range(1 << 20).selectExpr("max(spark_partition_id())").collect()[0][0] + 1
+    if (
+        session.conf.get("spark.dynamicAllocation.enabled", "false") == "true"
+    ):  # more cores come with more tasks
+        return max(cores, int(str(session.conf.get("spark.sql.shuffle.partitions")).replace("auto", "200")))
+    return cores
+
+
+class SparkRunner:
+    shares_memory = False
+    task_seconds = 0.15
+
+    def __init__(self, session: SparkSession) -> None:
+        self.session, self.parallelism = session, _parallelism(session)
+        self.kept: list[DataFrame] = []
+
+    def read(self, records: DataFrame) -> SparkParts[pa.RecordBatch]:
+        # A Python task costs too much to run one for each of 200 small shuffle partitions.
+        partitions = 2 * self.parallelism
+        return SparkParts(self, records.coalesce(partitions), iter, partitions)
+
+    def scatter(self, values: Sequence[T]) -> SparkParts[T]:
+        def pick(batches: Iterator[pa.RecordBatch]) -> Iterator[T]:
+            return (values[index] for batch in batches for index in batch.column(0).to_pylist())
+
+        return SparkParts(self, self.session.range(0, len(values), 1, max(len(values), 1)), pick, len(values))
+
+    def close(self) -> None:
+        while self.kept:
+            self.kept.pop().unpersist(blocking=True)

@@ -1,0 +1,1 @@
+"""Compiled loops. NumPy and Numba only: flat arrays in, flat arrays out."""

@@ -1,0 +1,82 @@
+"""Keep compiled kernels on disk. A cache that is missing, damaged or read-only only costs time.
+
+Numba's own cache watches one source file per function, so it misses an edit to a callee,
+and it fails where no folder is writable.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+
+def cache_folder() -> Path:
+    shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("PATMINE_CACHE") or Path(shared, "patmine"))
+
+
+def _sources(folder: Any) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith(".py"):
+            yield entry.read_bytes()
+
+
+@functools.cache
+def _sources_digest() -> str:
+    return hashlib.sha256(b"".join(_sources(resources.files(__package__)))).hexdigest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("patmine_dist").info("Compiling kernels (first run only; later runs load them)")
+
+
+class KernelCache(NullCache):
+    """One file per kernel, signature, processor and version of the sources, each written atomically."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        key = (signature, context.codegen().magic_tuple(), numba.__version__, sys.version, _sources_digest())
+        return cache_folder() / f"{self.name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.bin"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            stored = self._path(sig, target_context).read_bytes()
+        except OSError:
+            stored = b""
+        checksum, payload = stored[:32], stored[32:]
+        if checksum != hashlib.sha256(payload).digest():
+            _announce_compiling()
+            return None
+        rtsys.initialize(target_context)
+        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        path = self._path(tuple(sig), cres.target_context)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        payload = dumps(cres._reduce())
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)

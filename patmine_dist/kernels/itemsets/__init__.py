@@ -1,0 +1,1 @@
+"""In-memory itemset mining: one transaction store, one search, one reporter."""

@@ -1,0 +1,45 @@
+"""Which form a new conditional database takes. The constants are measured break-even points."""
+
+from patmine_dist.kernels.compiling import routine
+from patmine_dist.kernels.itemsets.forms import masks
+from patmine_dist.kernels.itemsets.state import (
+    ALL,
+    BITSETS,
+    CLOSED,
+    ECLAT,
+    FPGROWTH,
+    ID_LISTS,
+    LCM,
+    MASKS,
+    ROWS,
+    TREE,
+    Frame,
+    Search,
+)
+
+_DENSE = 0.45  # the share of rows that the average tail item is in
+_ROWS_WORTH_MERGING = 32
+_LONG_BITSET = 128  # words
+_WORDS_PER_CELL = 0.8  # below this, intersecting bitsets is cheaper than delivering occurrences
+
+
+@routine
+def choose_form(search: Search, child: Frame, words: int) -> int:
+    """Choose by the child's reduced rows, which would take `words` words per item as bitsets."""
+    cells, items = child.starts[child.row_count], child.item_count
+    if search.algorithm == FPGROWTH:
+        return TREE
+    if search.algorithm == ECLAT:
+        fewest_ids = min(cells, child.row_count * items - cells)
+        return BITSETS if 2 * words * items <= fewest_ids else ID_LISTS
+    if (search.kind == ALL or search.kind == CLOSED) and child.support <= masks.MOST_SUPPORT:
+        present = 0.0
+        for position in range(child.tail_count):
+            present += search.found_counts[position]
+        dense = present > _DENSE * child.support * child.tail_count and child.row_count >= _ROWS_WORTH_MERGING
+        if dense or search.algorithm == LCM:
+            if items <= masks.MOST_ITEMS:
+                return MASKS
+            if words > _LONG_BITSET or search.algorithm == LCM:
+                return ROWS  # until few enough items are left for masks
+    return BITSETS if items * (words + 1) <= _WORDS_PER_CELL * cells else ROWS

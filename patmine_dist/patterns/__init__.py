@@ -1,0 +1,1 @@
+"""The public miners: check the call, run the pipeline, decode its results."""

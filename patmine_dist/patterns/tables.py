@@ -1,0 +1,142 @@
+"""What callers pass as data: a Spark DataFrame, a table in memory, or a list of records."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from patmine_dist.engine.local import LocalRunner
+from patmine_dist.engine.runner import Runner
+from patmine_dist.errors import InputError
+
+
+def is_spark(data: Any) -> bool:
+    return any(
+        base.__name__ == "DataFrame" and base.__module__.startswith("pyspark.sql")
+        for base in type(data).__mro__
+    )
+
+
+@contextmanager
+def runner_for(data: Any) -> Iterator[Runner]:
+    runner: Runner
+    if is_spark(data):
+        from patmine_dist.engine.spark import SparkRunner
+
+        runner = SparkRunner(data.sparkSession)
+    else:
+        runner = LocalRunner()
+    try:
+        yield runner
+    finally:
+        runner.close()
+
+
+def materialised(result: Any) -> Any:
+    return result.read_all() if isinstance(result, pa.RecordBatchReader) else result
+
+
+def plain_type(data_type: pa.DataType) -> pa.DataType:
+    """The type of a column's values, whichever way they are stored."""
+    if pa.types.is_dictionary(data_type):
+        return plain_type(data_type.value_type)
+    plainer = {
+        "string_view": pa.string(),
+        "binary_view": pa.binary(),
+        "halffloat": pa.float32(),
+        "null": pa.string(),
+    }
+    return plainer.get(str(data_type), data_type)
+
+
+def check_columns(wanted: list[str], found: list[Any]) -> None:
+    for name in wanted:
+        if name not in found:
+            raise InputError(
+                f"The input has no column {name!r}. Its columns are: {', '.join(map(str, found))}."
+            )
+        if found.count(name) > 1:
+            raise InputError(f"The input has more than one column called {name!r}.")
+
+
+def select(data: Any, columns: list[str], list_column: str) -> Any:
+    """These columns, as a Spark DataFrame or a `pyarrow.Table`. A plain list is the column `list_column`."""
+    if is_spark(data):
+        if data.isStreaming:
+            raise InputError("A streaming DataFrame cannot be mined. Mine each batch, in `foreachBatch`.")
+        check_columns(columns, data.columns)
+        return data.select(*map(quoted, columns))
+    try:
+        table = _as_table(data, columns, list_column)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
+        raise InputError(
+            f"The values of one column must all have one type: {'; '.join(map(str, error.args))}"
+        ) from error
+    check_columns(columns, table.column_names)
+    return table.select(columns)
+
+
+def column_names(data: Any) -> list[Any]:
+    """The columns of any table. A plain list has none."""
+    if isinstance(data, Mapping):
+        return list(data)
+    return list(data.column_names if hasattr(data, "column_names") else getattr(data, "columns", []))
+
+
+def in_memory(table: Any) -> pa.Table:
+    if not is_spark(table):
+        return table
+    schema = schema_of(table)
+    with runner_for(table) as runner:
+        batches = runner.read(table).collect("Fetching a table")
+    return pa.concat_tables(
+        [schema.empty_table(), *(pa.Table.from_batches([batch]).cast(schema) for batch in batches)]
+    )
+
+
+def quoted(name: str) -> str:
+    """A column name that Spark takes literally."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def schema_of(table: Any) -> pa.Schema:
+    if not is_spark(table):
+        return table.schema
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    fields = []
+    for field in table.schema:
+        try:
+            fields.append((field.name, to_arrow_type(field.dataType)))
+        except TypeError as error:
+            raise InputError(
+                f"The column {field.name!r} has the type {field.dataType.simpleString()}, which cannot be mined."
+            ) from error
+    return pa.schema(fields)
+
+
+def _as_table(data: Any, columns: list[str], list_column: str) -> pa.Table:
+    if isinstance(data, pa.Table):
+        return data
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        check_columns(columns, list(data.columns))
+        return pa.Table.from_pandas(data[columns], preserve_index=False)
+    if type(data).__module__.startswith("polars") and hasattr(data, "to_arrow"):
+        data = data.to_arrow()
+    if isinstance(data, pa.Array | pa.ChunkedArray) or (pandas and isinstance(data, pandas.Series)):
+        return pa.table({list_column: data})
+    if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
+        return pa.table(data)
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        records = pa.array(
+            [list(record) if isinstance(record, frozenset | range) else record for record in data]
+        )
+        return pa.table(
+            {list_column: records.cast(pa.list_(pa.null())) if records.type == pa.null() else records}
+        )
+    raise InputError(
+        f"The data must be a Spark DataFrame, a PyArrow, pandas or Polars table, or a list of records, not {type(data).__name__}."
+    )
