@@ -36,8 +36,9 @@ def git_url_of(project):
 def test_an_installed_copy_runs_the_main_job(tmp_path, package):
     project, site = tmp_path / "project", tmp_path / "site"
     shutil.copytree(REPOSITORY / "patmine_dist", project / "patmine_dist")
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(REPOSITORY / name, project)
+    for file in filter(Path.is_file, REPOSITORY.glob("[!.]*")):
+        shutil.copy(file, project)
+    shutil.copy(REPOSITORY / ".gitignore", project)
     offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     run(sys.executable, "-m", "pip", "install", *offline, "--target", site, package(project))
 

@@ -26,12 +26,11 @@ def demo(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Invent a shop, write its sales as partitioned Parquet, and mine them."""
-    from patmine_dist.patterns.options import ItemsetOptions
-
     from patmine_dist.cli.progress_display import showing_progress
     from patmine_dist.formats.listing import is_url, is_within
     from patmine_dist.formats.output import Output
     from patmine_dist.formats.staging import staged
+    from patmine_dist.patterns.options import ItemsetOptions
     from patmine_dist.retail.synthetic_shop import SyntheticShop
 
     # Refuse bad options before a large shop is generated.

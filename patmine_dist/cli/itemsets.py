@@ -44,10 +44,9 @@ def itemsets(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the sets of items that many baskets share."""
-    from patmine_dist.patterns.options import ItemsetOptions
-
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
     from patmine_dist.formats.source import Source
+    from patmine_dist.patterns.options import ItemsetOptions
 
     if count_only and with_baskets:
         raise InputError("--count-only lists no itemsets, so it cannot be used with --with-baskets.")

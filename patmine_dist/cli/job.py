@@ -48,7 +48,7 @@ class Job:
 
             watcher.begin(f"Reading {self.source.location}")
             data = self.source.read_on_spark(spark, self.columns) if spark else self.source.read(self.columns)
-            if not spark and len(data) == 0:  # On Spark, asking would cost another scan.
+            if isinstance(data, pa.Table) and data.num_rows == 0:  # Asking Spark would cost another scan.
                 log.warning("The input has no rows%s.", " that meet --where" if self.source.where else "")
             result = mine(data)
             if isinstance(result, pa.Table):
