@@ -24,7 +24,7 @@ def read_database(runner: Runner, records: Any, layout: Layout, required: pa.Arr
     kept = (
         runner.read(records)
         .map(partial(pack, layout, required, tuning.block_items))
-        .keep("Reading the input")
+        .keep("Packing the input")
     )
     is_small = kept.size <= tuning.whole_bytes and not tuning.always_project
     blocks: Parts[Block] = kept

@@ -71,6 +71,13 @@ def find_rows(columns: list[pa.Array], row_count: int, among: list[pa.Array]) ->
     return np.where(codes < known, codes, np.int32(-1))
 
 
+def sort_rows(columns: list[pa.Array]) -> Int64s:
+    """The row numbers in ascending order."""
+    names = [str(place) for place in range(len(columns))]
+    order = pc.sort_indices(pa.Table.from_arrays(columns, names), [(name, "ascending") for name in names])
+    return to_numpy(order, np.int64)
+
+
 def add_up(codes: NDArray[Any], amounts: Int64s, count: int) -> Int64s:
     totals = np.zeros(count, np.int64)
     np.add.at(totals, codes, amounts)

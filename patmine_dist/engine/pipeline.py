@@ -90,7 +90,7 @@ class Search(Generic[Store, Found]):
         self.whole = None
         if database.is_small:
             self.stores = self.stores.keep("Encoding")
-            self.whole = family.join(self.stores.collect("Encoding"))
+            self.whole = family.join(self.stores.collect("Indexing"))
         self.plan = family.plan(self.stores, database)
 
     def count(self) -> Sizes:

@@ -137,6 +137,8 @@ class SparkParts(Generic[T]):
 
     def _fetch(self, sealed: DataFrame, name: str) -> list[Any]:
         with named_jobs(self.runner.session, name):
+            if hasattr(type(sealed), "toArrow"):  # from Spark 4, and several times faster
+                return list(_unseal(sealed.toArrow().to_batches()))
             return list(envelopes.unseal(sealed.collect()))
 
 

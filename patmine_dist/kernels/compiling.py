@@ -25,7 +25,16 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _internal(function, inlined=False)
+
+
+def inlined(function: Function) -> Function:
+    """A routine for hot loops that takes named tuples of arrays, which a real call would copy."""
+    return _internal(function, inlined=True)
+
+
+def _internal(function: Function, *, inlined: bool) -> Function:
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=inlined, **_OPTIONS)(function)
     # Without this, Numba compiles one copy for each constant that a caller passes.
     template = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)

@@ -1,7 +1,8 @@
 """Sorting and hashing for short runs of integers, in place."""
 
 from patmine_dist.kernels.compiling import routine
-from patmine_dist.kernels.machine import bit_length, shift_right
+from patmine_dist.kernels.lanes import LANES, lanes_at_least
+from patmine_dist.kernels.machine import bit_length, popcount, shift_right, skip
 from patmine_dist.kernels.structs import Int32s
 
 _GOLDEN_RATIO = -0x61C8864680B583EB  # 2^64 / phi, as a signed word
@@ -21,6 +22,26 @@ def sort(values: Int32s, count: int) -> None:
                 place -= gap
             values[place] = value
         gap //= 3
+
+
+@routine
+def sort_distinct(values: Int32s, count: int, target: Int32s) -> None:
+    """Write distinct values in ascending order. `values` needs room for `LANES` more.
+
+    A short run is sorted without a branch to mispredict: a value's place is the number of smaller ones.
+    """
+    if count > 192:
+        for place in range(count):
+            target[place] = values[place]
+        sort(target, count)
+        return
+    for place in range(count, count + LANES):
+        values[place] = -1
+    for place in range(count):
+        not_smaller = 0
+        for first in range(0, count, LANES):
+            not_smaller += popcount(lanes_at_least(skip(values, first), values[place]))
+        target[count - not_smaller] = values[place]
 
 
 @routine

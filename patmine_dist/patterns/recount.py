@@ -74,7 +74,7 @@ def _encode(lists: pa.Array, layout: Layout) -> tuple[Baskets, pa.Array]:
         ) from error
     order = pc.sort_indices(values)
     numbers = np.argsort(to_numpy(order, np.int64)).astype(np.int32)
-    return recode(Baskets(starts_of(lengths), codes, lengths), numbers, merge=False), values.take(order)
+    return recode(Baskets(starts_of(lengths), codes, lengths), numbers), values.take(order)
 
 
 def count_in_groups(database: Database, sets: Baskets, values: pa.Array, groups: Int64s) -> Int64s:
@@ -89,7 +89,7 @@ def count_in_groups(database: Database, sets: Baskets, values: pa.Array, groups:
     counts, most = np.zeros(len(groups), np.int64), current_tuning().candidates
     for first in range(0, len(present), most):
         chunk = present[first : first + most]
-        candidates = recode(take(sets._replace(items=names), chunk), dictionary.ranks, merge=False)
+        candidates = recode(take(sets._replace(items=names), chunk), dictionary.ranks)
         counts[chunk] = count_candidates(
             stores, candidates, len(dictionary.names), "Counting the given itemsets"
         )

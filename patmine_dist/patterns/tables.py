@@ -89,11 +89,10 @@ def in_memory(table: Any) -> pa.Table:
     if not is_spark(table):
         return table
     schema = schema_of(table)
-    with runner_for(table) as runner:
-        batches = runner.read(table).collect("Fetching a table")
-    return pa.concat_tables(
-        [schema.empty_table(), *(pa.Table.from_batches([batch]).cast(schema) for batch in batches)]
-    )
+    with runner_for(table) as runner:  # `mapInArrow` cannot take a column with a dot in its name
+        batches = runner.read(table.toDF(*map("c{}".format, range(len(schema))))).collect("Fetching a table")
+    parts = (pa.Table.from_arrays(batch.columns, schema.names).cast(schema) for batch in batches)
+    return pa.concat_tables([schema.empty_table(), *parts])
 
 
 def quoted(name: str) -> str:

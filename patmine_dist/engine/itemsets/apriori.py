@@ -87,7 +87,7 @@ def apriori(database: Database, dictionary: Dictionary, goal: Goal) -> Iterator[
     stores = database.blocks.map(each(partial(encode, dictionary))).keep("Encoding")
     level, size = _as_sets(np.arange(item_count, dtype=np.int32)[:, None], dictionary.counts), 1
     while len(level.weights):
-        yield recode(level, dictionary.names, merge=False)
+        yield recode(level, dictionary.names)
         if size == goal.max_len:
             return
         if size == 1:

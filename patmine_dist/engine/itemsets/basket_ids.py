@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.keys import to_arrow, to_numpy
+from patmine_dist.engine.keys import sort_rows, to_arrow
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, recode, take
 from patmine_dist.kernels.itemsets.trie import build_trie, list_holders
@@ -44,9 +43,7 @@ def gather_holders(database: Database, dictionary: Dictionary, id_type: pa.DataT
             f"has {database.size >> 20} MB. Narrow it with --where or --require."
         )
     blocks = database.blocks.collect("Fetching basket ids")
-    baskets = concatenate(
-        [recode(block.baskets, dictionary.names_of(block.census), merge=False) for block in blocks]
-    )
+    baskets = concatenate([recode(block.baskets, dictionary.names_of(block.census)) for block in blocks])
     ids = pa.concat_arrays([pa.nulls(0, id_type), *(block.ids for block in blocks)])
-    order = pc.sort_indices(ids)
-    return Holders(take(baskets, to_numpy(order, np.int64)), ids.take(order), len(dictionary.names))
+    order = sort_rows(ids.flatten() if pa.types.is_struct(id_type) else [ids])
+    return Holders(take(baskets, order), ids.take(to_arrow(order)), len(dictionary.names))

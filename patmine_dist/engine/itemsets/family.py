@@ -17,6 +17,7 @@ from patmine_dist.kernels.itemsets import hypercubes
 from patmine_dist.kernels.itemsets.baskets import (
     Baskets,
     Occurrences,
+    concatenate,
     deliver_occurrences,
     merge_rows,
     recode,
@@ -24,6 +25,9 @@ from patmine_dist.kernels.itemsets.baskets import (
 from patmine_dist.kernels.itemsets.miner import Buffers, Goal, Miner, Units
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import check_cancelled
+
+_CELLS_WORTH_MERGING = 1 << 22  # beyond the processor's caches, merging costs more than it saves
+_CELLS_THAT_NEED_MERGING = 1 << 25
 
 
 class Indexed(NamedTuple):
@@ -56,7 +60,14 @@ class Itemsets(NamedTuple):
         return plan_itemsets(stores, database, self.dictionary, self.goal, self.required)
 
     def join(self, stores: Iterable[Baskets]) -> Indexed:
-        return _index(merge_rows(stores), len(self.dictionary.names))
+        waiting, size = [concatenate([])], 0
+        for store in stores:
+            waiting.append(store)
+            size += len(store.items)
+            if size > max(len(waiting[0].items), _CELLS_THAT_NEED_MERGING):  # doubling keeps the work linear
+                waiting, size = [merge_rows(waiting)], 0
+        baskets = merge_rows(waiting) if size < _CELLS_WORTH_MERGING else concatenate(waiting)
+        return _index(baskets, len(self.dictionary.names))
 
     def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:
         miner, goal = self._miner(joined), self.goal

@@ -37,6 +37,6 @@ def keep_generators(runner: Runner, candidates: Kept[Baskets]) -> Parts[Baskets]
     if count > 1:
         routed = ballots.map(each_many(lambda batch: route(batch, owners(batch, count)[0])))
         ballots = routed.shuffle(count, "Deciding generators").map(
-            lambda pairs: [merge_rows(b for _, b in pairs)]
+            lambda pairs: [merge_rows([b for _, b in pairs])]
         )
     return ballots.map(each(_elect))

@@ -23,13 +23,13 @@ class Pairs(NamedTuple):
         """The counts, or upper bounds, of this rank with each earlier one of its group."""
         return self.counts.table[self.offsets[rank] + self.firsts[rank] : self.offsets[rank] + rank]
 
-    def frequent_bits(self, min_counts: Int64s) -> Any:
-        """One bit for each cell of the table, given each rank's threshold."""
+    def frequent_cells(self, min_counts: Int64s) -> Any:
+        """Which cells of the table may be frequent, given each rank's threshold."""
         exact = np.flatnonzero(self.is_exact)
         thresholds = np.full(len(self.counts.table), min_counts[~self.is_exact].min(initial=2**62))
         own_rows = np.repeat(min_counts[exact], exact - self.firsts[exact])
         thresholds[: len(own_rows)] = own_rows
-        return np.packbits(self.counts.table >= thresholds, bitorder="little")
+        return self.counts.table >= thresholds
 
 
 def scan_pairs(

@@ -18,6 +18,8 @@ from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, starts_o
 from patmine_dist.kernels.itemsets.miner import Goal, Units
 
 _ESTIMATED_UNITS = 512
+_DENSE_PARTNERS = 6  # with fewer items in a third of its baskets, a prefix costs about its size
+_SHARE_WORTH_TRIMMING = 0.4  # of pair occurrences that are frequent
 _PLANNING_CELLS = 1 << 15  # when nothing is projected, pairs serve only the estimates
 
 
@@ -90,7 +92,13 @@ def plan_itemsets(
     # A rising threshold makes the search cheap, whatever the first threshold suggests.
     estimator = Estimator(pairs, dictionary.counts, min_counts, 2 if goal.top_k else goal.max_len, both_sides)
     merit = cells[_rarest(units)] * pairs.is_exact[_rarest(units)]
-    is_estimated = (merit >= np.sort(merit)[-_ESTIMATED_UNITS:][0]) & (merit > 0) | (merit > most_size)
+    is_estimated = merit > most_size
+    for row in np.argsort(-merit)[: min(np.count_nonzero(merit), _ESTIMATED_UNITS)].tolist():
+        rank = units.items[units.starts[row]]
+        is_estimated[row] |= (
+            np.count_nonzero(3 * pairs.partners(rank) >= dictionary.counts[rank])
+            >= _DENSE_PARTNERS * tuning.task_cost
+        )
     estimated = []
     for row in np.flatnonzero(is_estimated).tolist():
         prefix = tuple(units.items[units.starts[row] : units.starts[row + 1]].tolist())
@@ -112,16 +120,24 @@ def plan_itemsets(
     )
     order = np.argsort(_rarest(units), kind="stable")
     units, members = take(units, order), pack_tasks(costs[order], sizes[order], count, most_size)
-    routes = None if database.is_small else _routes(units, members, pairs, min_counts, both_sides)
+    routes = (
+        None
+        if database.is_small
+        else _routes(units, members, pairs, min_counts, both_sides, most_size < math.inf)
+    )
     return ItemsetPlan([_as_units(take(units, own)) for own in members], routes)
 
 
 def _routes(
-    units: Baskets, members: list[Any], pairs: Pairs, min_counts: Any, both_sides: bool
+    units: Baskets, members: list[Any], pairs: Pairs, min_counts: Any, both_sides: bool, must_trim: bool
 ) -> projection.Routes:
     tasks = np.empty(len(units.weights), np.int32)
     for task, own in enumerate(members):
         tasks[own] = task
     first_unit = starts_of(np.bincount(_rarest(units), minlength=len(min_counts)))
-    frequent = pairs.frequent_bits(min_counts)
+    is_frequent, table = pairs.frequent_cells(min_counts), pairs.counts.table
+    trims = must_trim or table.sum(where=is_frequent, dtype=float) < _SHARE_WORTH_TRIMMING * table.sum(
+        dtype=float
+    )
+    frequent = np.packbits(is_frequent if trims else is_frequent[:0], bitorder="little")
     return projection.Routes(_as_units(units), tasks, first_unit, pairs.offsets, frequent, both_sides)

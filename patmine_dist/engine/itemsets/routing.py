@@ -27,7 +27,7 @@ def partitions_for(runner: Runner, sets: Kept[Baskets]) -> int:
     tuning = current_tuning()
     if sets.size <= tuning.whole_bytes and not tuning.always_project:
         return 1
-    return max(2 * runner.parallelism, math.ceil(_COPIES * sets.size / (4 * tuning.task_cells)))
+    return max(runner.parallelism, 2, math.ceil(_COPIES * sets.size / (4 * tuning.task_cells)))
 
 
 def meet_subsets(

@@ -5,12 +5,11 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from patmine_dist.engine.blocks import Census
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.routing import route
-from patmine_dist.engine.keys import to_arrow, to_numpy
+from patmine_dist.engine.keys import sort_rows, to_arrow
 from patmine_dist.engine.runner import Parts, each_many
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, take
 from patmine_dist.kernels.structs import Int64s
@@ -44,11 +43,7 @@ def _best(dictionary: Dictionary, k: int, sets: Baskets) -> Baskets:
         *map(to_arrow, (groups, -sets.weights, sets.lengths)),
         pa.Array.from_buffers(pa.large_binary(), len(groups), buffers),
     ]
-    names = ["group", "count", "size", "items"]
-    order = to_numpy(
-        pc.sort_indices(pa.Table.from_arrays(columns, names), [(name, "ascending") for name in names]),
-        np.int64,
-    )
+    order = sort_rows(columns)
     return take(sets, order[_places_in_group(groups[order]) < k])
 
 

@@ -1,14 +1,15 @@
 """The transaction store: weighted baskets of item ranks, in three flat arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from patmine_dist.kernels.compiling import kernel
 from patmine_dist.kernels.itemsets.forms import rows
+from patmine_dist.kernels.lanes import LANES
 from patmine_dist.kernels.machine import pointer, skip
-from patmine_dist.kernels.sorting import clear_hash_table, sort
+from patmine_dist.kernels.sorting import sort_distinct
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 
@@ -93,26 +94,32 @@ def count_items(baskets: Baskets, item_count: int) -> Int64s:
 
 
 @kernel
-def _recode(source: Baskets, ranks: Int32s, target: Baskets, table: Int32s, merge: bool) -> int:
-    codes, rank_of = pointer(source.items), pointer(ranks)
-    starts, items, weights = pointer(target.starts), pointer(target.items), pointer(target.weights)
-    mask, row_count = clear_hash_table(pointer(table), len(source.weights)), 0
+def _recode(source: Baskets, ranks: Int32s, target: Baskets, last_rows: Int64s, scratch: Int32s) -> None:
+    codes, rank_of, unsorted = pointer(source.items), pointer(ranks), pointer(scratch)
+    last_row, end = skip(pointer(last_rows), 1), 0  # rank -1 has the first place
     for row in range(len(source.weights)):
-        start = end = starts[row_count]
+        last_row[-1], length = row, 0
         for place in range(source.starts[row], source.starts[row + 1]):
-            items[end] = rank_of[codes[place]]
-            end += items[end] >= 0
-        sort(skip(items, start), end - start)
-        sorted_end, end = end, min(start + 1, end)
-        for place in range(start + 1, sorted_end):
-            items[end] = items[place]
-            end += items[end] != items[end - 1]
-        if not merge:
-            starts[row_count + 1], weights[row_count] = end, source.weights[row]
-            row_count += 1
-        elif end > start:
+            rank = unsorted[length] = rank_of[codes[place]]
+            length += last_row[rank] != row
+            last_row[rank] = row
+        sort_distinct(unsorted, length, skip(pointer(target.items), end))
+        end += length
+        target.starts[row + 1] = end
+
+
+@kernel
+def _merge_into(target: Baskets, table: Int32s, row_count: int, source: Baskets) -> int:
+    starts, items, weights = pointer(target.starts), pointer(target.items), pointer(target.weights)
+    for row in range(len(source.weights)):
+        first, length = source.starts[row], source.starts[row + 1] - source.starts[row]
+        own, copy = skip(pointer(source.items), first), skip(items, starts[row_count])
+        for place in range(length):
+            copy[place] = own[place]
+        if length:
+            end, weight = starts[row_count] + length, source.weights[row]
             row_count = rows.add_row(
-                starts, items, weights, row_count, end, source.weights[row], pointer(table), mask
+                starts, items, weights, row_count, end, weight, pointer(table), len(table) - 1
             )
     return row_count
 
@@ -122,37 +129,30 @@ def allocate(row_count: int, item_count: int) -> tuple[Baskets, Int32s]:
     empty = Baskets(
         np.zeros(row_count + 1, np.int64), np.empty(item_count + 1, np.int32), np.empty(row_count, np.int64)
     )
-    return empty, np.empty(4 * row_count + 2, np.int32)
+    return empty, np.empty(2 << row_count.bit_length(), np.int32)
 
 
 def first_rows(baskets: Baskets, row_count: int) -> Baskets:
     starts = baskets.starts[: row_count + 1]
-    return Baskets(starts.copy(), baskets.items[: starts[-1]].copy(), baskets.weights[:row_count].copy())
+    return Baskets(starts, baskets.items[: starts[-1]], baskets.weights[:row_count])
 
 
-def recode(baskets: Baskets, ranks: Int32s, *, merge: bool = True) -> Baskets:
-    """Replace each item by its rank, dropping those of rank -1, and make each row ascending and distinct.
+def recode(baskets: Baskets, ranks: Int32s) -> Baskets:
+    """Replace each item by its rank, dropping those of rank -1, and make each row ascending and distinct."""
+    starts, items = np.zeros_like(baskets.starts), np.empty_like(baskets.items)
+    last_rows = np.full(ranks.max(initial=0) + 2, -1, np.int64)
+    scratch = np.empty(baskets.lengths.max(initial=0) + LANES, np.int32)
+    _recode(baskets, ranks, Baskets(starts, items, baskets.weights), last_rows, scratch)
+    return Baskets(starts, items[: starts[-1]], baskets.weights)
 
-    With `merge`, empty rows are dropped and equal rows become one.
-    """
-    target, table = allocate(len(baskets.weights), len(baskets.items))
-    return first_rows(target, _recode(baskets, ranks, target, table, merge))
 
-
-def merge_rows(blocks: Iterable[Baskets]) -> Baskets:
-    """One block of ascending rows from many, with equal rows merged as they arrive."""
-
-    def merged(waiting: list[Baskets]) -> Baskets:
-        joined = concatenate(waiting)
-        return recode(joined, np.arange(joined.items.max(initial=0) + 1, dtype=np.int32))
-
-    waiting, size = [concatenate([])], 0
-    for block in blocks:
-        waiting.append(block)
-        size += len(block.items)
-        if size > max(len(waiting[0].items), 1 << 23):  # doubling keeps the total work linear
-            waiting, size = [merged(waiting)], 0
-    return merged(waiting)
+def merge_rows(blocks: list[Baskets]) -> Baskets:
+    """One block without empty rows, in which equal rows have become one. It empties the list."""
+    target, table = allocate(sum(len(b.weights) for b in blocks), sum(len(b.items) for b in blocks))
+    table[:], row_count = -1, 0
+    while blocks:
+        row_count = _merge_into(target, table, row_count, blocks.pop())
+    return first_rows(target, row_count)
 
 
 @kernel

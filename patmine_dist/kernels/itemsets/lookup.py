@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patmine_dist.kernels.compiling import kernel, routine
+from patmine_dist.kernels.compiling import inlined, kernel, routine
 from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.machine import pointer, skip
 from patmine_dist.kernels.sorting import clear_hash_table, equal, first_slot, mix
@@ -32,7 +32,7 @@ def set_hash(items: Int32s, size: int) -> int:
     return hashed
 
 
-@routine
+@inlined
 def find_without(index: SetIndex, hashed: int, items: Int32s, size: int, dropped: int) -> int:
     """The row of the set `items` less the one at `dropped` (none, if that is `size`), or -1."""
     table, starts, stored = pointer(index.table), pointer(index.sets.starts), pointer(index.sets.items)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patmine_dist.kernels.compiling import kernel, routine
+from patmine_dist.kernels.compiling import inlined, kernel
 from patmine_dist.kernels.itemsets.baskets import Baskets, starts_of
 from patmine_dist.kernels.machine import pointer, skip
 from patmine_dist.kernels.sorting import clear_hash_table, first_slot, mix
@@ -65,7 +65,7 @@ def new_walk(trie: Trie) -> Walk:
     return Walk(np.zeros(trie.item_count, np.int32), np.empty(nodes, np.int32), np.empty(nodes, np.int32))
 
 
-@routine
+@inlined
 def walk_basket(trie: Trie, baskets: Baskets, row: int, walk: Walk) -> int:
     """List in `walk.reached` the nodes whose sets are inside the basket, and return their number."""
     edge_starts, edge_items, targets = pointer(trie.edge_starts), pointer(trie.items), pointer(trie.targets)

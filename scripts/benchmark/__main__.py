@@ -1,0 +1,31 @@
+"""Time patmine beside tuned peers, check that the answers are equal, and print the ratios.
+
+    python scripts/benchmark [SUITE ...] [--only TEXT]
+
+It needs `pip install -e ".[bench]"`, and `PATMINE_DATA` naming the folder of public data sets.
+"""
+
+import argparse
+
+import in_process
+import on_spark
+import processes
+from measuring import Table
+
+SUITES = {
+    "mllib": on_spark.beside_mllib,
+    "balance": on_spark.task_balance,
+    "kernels": in_process.counting,
+    "results": in_process.listing,
+    "algorithms": in_process.algorithms,
+    "threads": in_process.threads,
+    "command": processes.command,
+}
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
+parser.add_argument("--only", default="", help="run the cases whose name matches this regular expression")
+arguments = parser.parse_args()
+for name in arguments.suites or SUITES:
+    with Table(name, arguments.only) as table:
+        SUITES[name](table)

@@ -1,0 +1,66 @@
+"""Clocks, and the Markdown table that a suite prints."""
+
+import os
+import re
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def timed(work: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
+    """The median time, and the last result. Work that takes over two seconds is not repeated."""
+    times: list[float] = []
+    while len(times) < runs and sum(times[-1:]) < 2:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), result
+
+
+@contextmanager
+def limited_threads(count: int) -> Iterator[None]:
+    os.environ["PATMINE_THREADS"] = str(count)
+    try:
+        yield
+    finally:
+        del os.environ["PATMINE_THREADS"]
+
+
+def check_equal(case: str, *answers: Any) -> None:
+    if any(answer != answers[0] for answer in answers):
+        raise SystemExit(f"The answers differ on {case}: {answers}")
+
+
+class Table:
+    def __init__(self, title: str, only: str) -> None:
+        self.title, self.only, self.has_header = title, only, False
+        self.ratios: dict[str, list[float]] = defaultdict(list)
+
+    def __enter__(self) -> "Table":
+        print(f"\n## {self.title}\n", flush=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for group, ratios in self.ratios.items():
+            print(f"\nGeometric mean, {group}: {statistics.geometric_mean(ratios):.2f}", flush=True)
+
+    def wants(self, case: str) -> bool:
+        return bool(re.search(self.only, case))
+
+    def add(
+        self, case: str, cells: dict[str, Any], ratio: float | None = None, group: str = "all cases"
+    ) -> None:
+        if ratio is not None:
+            cells = cells | {"Ratio": ratio}
+            self.ratios[group].append(ratio)
+        if not self.has_header:
+            print(f"| Case | {' | '.join(cells)} |\n|---|{'---:|' * len(cells)}")
+            self.has_header = True
+        texts = [
+            f"{v:.3g}" if isinstance(v, float) else f"{v:,}" if isinstance(v, int) else v
+            for v in cells.values()
+        ]
+        print(f"| {case} | {' | '.join(texts)} |", flush=True)

@@ -1,0 +1,145 @@
+"""Suites in a warm `local[2]` session with MLlib's best settings."""
+
+import functools
+import os
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import workloads
+from measuring import Table, check_equal, timed
+from pyspark.ml.fpm import FPGrowth
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+from patmine_dist import count_itemsets, frequent_itemsets
+
+CORES = 2
+JOURNEY = [("products", 30), ("types", 100), ("types x20", 2000)]
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def session() -> SparkSession:
+    warnings.filterwarnings("ignore", module="pyspark")
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings = {
+        "spark.driver.memory": "10g",
+        "spark.driver.extraJavaOptions": "-Xss64m -XX:+UseParallelGC",
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.sql.shuffle.partitions": str(CORES),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "ERROR",
+    }
+    return SparkSession.builder.master(f"local[{CORES}]").config(map=settings).getOrCreate()
+
+
+def as_parquet(table: pa.Table) -> DataFrame:
+    folder, rows = Path(tempfile.mkdtemp(dir=SCRATCH.name)), -(-len(table) // CORES)
+    for part in range(CORES):
+        (folder / f"part={part}").mkdir()
+        pq.write_table(table.slice(part * rows, rows), folder / f"part={part}" / "data.parquet")
+    return session().read.parquet(str(folder)).drop("part")
+
+
+def write(result: DataFrame) -> str:
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    result.write.mode("overwrite").parquet(folder)
+    result.unpersist()
+    return folder
+
+
+def fingerprint(folder: str, row: str = "list_sort(items), freq") -> Any:
+    return duckdb.execute(
+        f"select count(*), sum(hash({row})) from read_parquet(?)", [f"{folder}/*.parquet"]
+    ).fetchone()
+
+
+def mllib_model(data: DataFrame, count: int, total: int, **settings: Any) -> Any:
+    if "item" in data.columns:
+        data = data.groupBy("basket").agg(sql.collect_set("item").alias("items"))
+    return FPGrowth(minSupport=(count - 0.5) / total, numPartitions=CORES, **settings).fit(data)
+
+
+def columns_of(data: DataFrame) -> dict[str, str]:
+    return {"basket_col": "basket", "item_col": "item"} if "item" in data.columns else {}
+
+
+def beside_mllib(table: Table) -> None:
+    """From Parquet to Parquet. Each side first runs the same data at a high threshold, untimed."""
+    cases = [
+        (name, count, text, False, f"Complete Journey, {'text' if text else 'integers'}")
+        for text in (False, True)
+        for name, count in JOURNEY
+    ]
+    cases += [(name, count, True, True, "line items") for name, count in JOURNEY[:2]]
+    cases += [
+        (name, count, False, False, "others")
+        for name, count in [("retail", 9), ("chess", 1500), ("connect", 48000)]
+    ]
+    cases += [
+        (name, count, False, False, "high thresholds")
+        for name, count in [("products", 3000), ("retail", 9000), ("chess", 3100)]
+    ]
+    for name, count, text, as_lines, group in cases:
+        case = f"{name} at {count}{', text' * text}{', line items' * as_lines}"
+        if not table.wants(case):
+            continue
+        total = len(workloads.baskets(name, text=text))
+        data = as_parquet((workloads.lines if as_lines else workloads.baskets)(name, text=text))
+
+        def ours(count: int, data: DataFrame = data) -> str:
+            return write(frequent_itemsets(data, min_count=count, **columns_of(data)))
+
+        def theirs(count: int, data: DataFrame = data, total: int = total) -> str:
+            return write(mllib_model(data, count, total).freqItemsets)
+
+        for warm_up in (ours, theirs) if total < 10**6 else (ours,):
+            warm_up(total if name in ("chess", "connect") else total // 20)
+        our_time, our_folder = timed(functools.partial(ours, count), runs=5)
+        their_time, their_folder = timed(functools.partial(theirs, count), runs=5)
+        check_equal(case, answer := fingerprint(our_folder), fingerprint(their_folder))
+        table.add(
+            case,
+            {"Itemsets": answer[0], "MLlib": their_time, "patmine": our_time},
+            their_time / our_time,
+            group,
+        )
+
+
+def task_balance(table: Table) -> None:
+    """The longest task's share of the mining stage's task time, on dense data."""
+    context = session().sparkContext
+    store = context._jsc.sc().statusStore()
+    for name, kind, count in [
+        ("chess", "all", 300),
+        ("chess", "closed", 400),
+        ("connect", "closed", 3000),
+        ("connect", "maximal", 3000),
+    ]:
+        if table.wants(case := f"{name}, {kind} at {count}"):
+            data = as_parquet(workloads.baskets(name))
+            count_itemsets(data, min_support=0.9).unpersist()
+            context.setJobGroup(case, "")
+            count_itemsets(data, min_count=count, kind=kind).unpersist()
+            context._jsc.sc().listenerBus().waitUntilEmpty()
+            tracker, stages = context.statusTracker(), []
+            for job in tracker.getJobIdsForGroup(case):
+                for stage in tracker.getJobInfo(job).stageIds:
+                    tasks = store.taskList(stage, 0, 10**6)
+                    stages.append([tasks.apply(task).duration().get() / 1000 for task in range(tasks.size())])
+            mining = max(stages, key=sum)
+            table.add(
+                case,
+                {
+                    "Tasks": len(mining),
+                    "Task seconds": sum(mining),
+                    "Longest": f"{max(mining) / sum(mining):.0%}",
+                },
+            )

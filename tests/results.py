@@ -1,0 +1,39 @@
+"""Results as plain Python values, wherever they were mined."""
+
+import pyarrow as pa
+
+from patmine_dist.engine.tuning import tuned
+from patmine_dist.kernels.itemsets.miner import Buffers
+
+
+def rows_of(result):
+    if isinstance(result, pa.Table):
+        return result.to_pylist()
+    rows = [row.asDict(recursive=True) for row in result.collect()]
+    result.unpersist()
+    return rows
+
+
+def counts_of(result, *keys, pattern="items"):
+    rows = rows_of(result)
+    counts = {
+        ((*(row[key] for key in keys), tuple(row[pattern])) if keys else tuple(row[pattern])): row["freq"]
+        for row in rows
+    }
+    assert len(counts) == len(rows), "a pattern was listed twice"
+    return counts
+
+
+def cut_up(**changes):
+    """Force every split, pause and shuffle, however small the input."""
+    tiny = {
+        "block_items": 40,
+        "always_project": True,
+        "task_cells": 200,
+        "pair_cells": 24,
+        "task_cost": 1e-6,
+        "unchecked_patterns": 20,
+        "candidates": 17,
+        "buffers": Buffers(record_words=9, frame_words=1, work=200, batch_rows=23),
+    }
+    return tuned(**(tiny | changes))
