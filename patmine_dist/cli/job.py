@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from patmine_dist.cli.options import RunFlags
 from patmine_dist.cli.printing import print_rows, report
 from patmine_dist.cli.progress_display import showing_progress
 from patmine_dist.cli.spark_session import spark_is_provided, spark_session
@@ -22,16 +23,14 @@ DEFAULT_ROWS = 20
 class Job:
     source: Source
     columns: Sequence[str]
-    out: str | None = None
-    overwrite: bool = False
-    master: str | None = None
+    running: RunFlags
     needs_spark: bool = False
 
     def run(
         self, mine: Callable[[Any], Any], show: int, ranked_by: str | None, then_by: Sequence[str]
     ) -> None:
-        """Call `mine` on a table or a DataFrame. The other arguments choose the rows to print."""
-        output = None if self.out is None else Output(self.out, self.overwrite)
+        """Call `mine` on a table or a DataFrame. The rest choose the rows to print; --show wins."""
+        output = None if self.running.out is None else Output(self.running.out, self.running.overwrite)
         on_spark = self._runs_on_spark(output)
         if output:
             output.check(self.source)
@@ -41,7 +40,7 @@ class Job:
             spark = None
             if on_spark:
                 watcher.begin("Starting Spark")
-                spark = stack.enter_context(spark_session(self.master))
+                spark = stack.enter_context(spark_session(self.running.master))
                 stack.enter_context(watcher.following(spark))
                 if output:
                     output.check(self.source, spark)
@@ -55,12 +54,12 @@ class Job:
                 result = result.to_reader()
             if write:
                 if spark:  # In process, mining goes on while its rows are written.
-                    watcher.begin(f"Writing {self.out}")
+                    watcher.begin(f"Writing {self.running.out}")
                 written = write(result)
             else:
-                top = top_rows(result, show, ranked_by, then_by)
+                top = top_rows(result, self.running.show or show, ranked_by, then_by)
         if output:
-            report(f"Wrote {written:,} rows to {self.out}")
+            report(f"Wrote {written:,} rows to {self.running.out}")
         else:
             print_rows(top)
             advice = "; -o OUT writes them all" if len(top.rows) < top.total else ""
@@ -68,5 +67,5 @@ class Job:
 
     def _runs_on_spark(self, output: Output | None) -> bool:
         # The source goes first, so that a missing path is reported before a JVM starts.
-        asked = self.needs_spark or self.master is not None or spark_is_provided()
+        asked = self.needs_spark or self.running.master is not None or spark_is_provided()
         return self.source.needs_spark or asked or (output is not None and output.needs_spark)

@@ -1,59 +1,118 @@
-"""Arguments and options that several commands share."""
+"""Groups of options that commands share. A command takes a group as one parameter, under `@with_groups`."""
 
-from typing import Annotated, Any
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from patmine_dist.formats.source import Source
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as options, and gather them again for the call."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: own[name].annotation for name in own if is_dataclass(own[name].annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def flat(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in fields[name] if field in values})
+        command(**values)
+
+    spread = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in (fields[name].values() if name in groups else [own[name]])
+    ]
+    flat.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return flat
 
 
 def option(*flags: str, metavar: str | None = None, help: str, **settings: Any) -> Any:
     return typer.Option(*flags, metavar=metavar, help=help, show_default=False, **settings)
 
 
-Input = Annotated[
-    str,
-    typer.Argument(metavar="INPUT", help="A file, folder, quoted glob or URL; or a table (see --format)."),
-]
-Format = Annotated[
-    str | None,
-    option(
-        "--format", metavar="NAME", help="parquet, dat, or table for a catalog table. Default: by extension."
-    ),
-]
-Where = Annotated[
-    str | None, option(metavar="SQL", help="Keep rows that meet this predicate; prunes partitions.")
-]
-
-Out = Annotated[
-    str | None,
-    option(
-        "--output", "-o", metavar="OUT", help="A Parquet folder or a .csv file. Default: print the top rows."
-    ),
-]
-Overwrite = Annotated[bool, option("--overwrite", help="Replace OUT, if patmine wrote it.")]
-Show = Annotated[int | None, option(metavar="N", min=1, help="Rows to print without -o. Default: 20.")]
-Master = Annotated[
-    str | None, option(metavar="URL", help="Run on Spark: local[4], spark://..., yarn or sc://...")
-]
-
-MinSupport = Annotated[str | None, option(metavar="F", help="Least share of the baskets, such as 0.01.")]
-MinCount = Annotated[int | None, option(metavar="N", help="Least number of baskets.")]
-TopK = Annotated[int | None, option(metavar="K", help="Keep the K most frequent; needs no threshold.")]
-MinLen = Annotated[int | None, option(metavar="N", help="Least size of a pattern.")]
-MaxLen = Annotated[int | None, option(metavar="N", help="Greatest size of a pattern.")]
-MaxPatterns = Annotated[int | None, option(metavar="N", help="Fail past this many results. Default: 10^9.")]
-
-ItemsCol = Annotated[
-    str | None, option(metavar="COL", help="Array column, one row per basket. Default: items.")
-]
-BasketCol = Annotated[
-    list[str] | None, option(metavar="COL", help="Names the basket of a line item. Repeatable.")
-]
-ItemCol = Annotated[str | None, option(metavar="COL", help="The item of a line item.")]
-WeightCol = Annotated[str | None, option(metavar="COL", help="How many times each basket counts.")]
-IdCol = Annotated[str | None, option(metavar="COL", help="Names each basket, with one row per basket.")]
-GroupBy = Annotated[list[str] | None, option(metavar="COL", help="Mine each group apart. Repeatable.")]
-
-
-def given(**keywords: Any) -> dict[str, Any]:
+def given(*groups: Any, **keywords: Any) -> dict[str, Any]:
     """Keep the options that were typed, so that defaults live only in the Python calls."""
-    return {name: value for name, value in keywords.items() if value is not None and value is not False}
+    values = {name: value for group in groups for name, value in vars(group).items()} | keywords
+    return {name: value for name, value in values.items() if value is not None and value is not False}
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputFlags:
+    location: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT", help="A file, folder, quoted glob or URL; or a table (see --format)."
+        ),
+    ]
+    format: Annotated[
+        str | None,
+        option(metavar="NAME", help="parquet, dat, or table for a catalog table. Default: by extension."),
+    ] = None
+    where: Annotated[
+        str | None, option(metavar="SQL", help="Keep rows that meet this predicate; prunes partitions.")
+    ] = None
+
+    def source(self, baskets: "BasketFlags | None" = None) -> "Source":
+        """The input. Given the basket columns, it reads their weight as a number."""
+        from patmine_dist.formats.source import Source
+
+        return Source(**given(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BasketFlags:
+    items_col: Annotated[
+        str | None, option(metavar="COL", help="Array column, one row per basket. Default: items.")
+    ] = None
+    basket_col: Annotated[
+        list[str] | None, option(metavar="COL", help="Names the basket of a line item. Repeatable.")
+    ] = None
+    item_col: Annotated[str | None, option(metavar="COL", help="The item of a line item.")] = None
+    id_col: Annotated[
+        str | None, option(metavar="COL", help="Names each basket, with one row per basket.")
+    ] = None
+    weight_col: Annotated[str | None, option(metavar="COL", help="How many times each basket counts.")] = None
+    group_by: Annotated[
+        list[str] | None, option(metavar="COL", help="Mine each group apart. Repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitFlags:
+    min_support: Annotated[
+        str | None, option(metavar="F", help="Least share of the baskets, such as 0.01.")
+    ] = None
+    min_count: Annotated[int | None, option(metavar="N", help="Least number of baskets.")] = None
+    top_k: Annotated[
+        int | None, option(metavar="K", help="Keep the K most frequent; needs no threshold.")
+    ] = None
+    min_len: Annotated[int | None, option(metavar="N", help="Least size of a pattern.")] = None
+    max_len: Annotated[int | None, option(metavar="N", help="Greatest size of a pattern.")] = None
+    max_patterns: Annotated[
+        int | None, option(metavar="N", help="Fail past this many results. Default: 10^9.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFlags:
+    out: Annotated[
+        str | None,
+        option("--output", "-o", metavar="OUT", help="A Parquet folder or a .csv file. Default: print."),
+    ] = None
+    overwrite: Annotated[bool, option("--overwrite", help="Replace OUT, if patmine wrote it.")] = False
+    show: Annotated[int | None, option(metavar="N", min=1, help="Rows to print without -o. Default: 20.")] = (
+        None
+    )
+    master: Annotated[
+        str | None, option(metavar="URL", help="Run on Spark: local[4], spark://..., yarn or sc://...")
+    ] = None

@@ -33,6 +33,10 @@ _TOO_LARGE = "|".join(
 _FAULT = rf"[^0-9 \t]|{_TOO_LARGE}"
 
 
+def column_names(listing: Listing, spark: SparkSession | None) -> list[str]:
+    return ["items", LINE_COLUMN]
+
+
 def read(listing: Listing, selection: Selection) -> pa.Table:
     _needed_columns(listing, selection)
     return selection.of_table(pa.concat_tables(_read_file(path) for path in listing.paths))

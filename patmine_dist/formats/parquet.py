@@ -25,6 +25,11 @@ _SIGNED = {
 _DUCKDB_TYPES = {pa.int32(): "INTEGER", pa.int64(): "BIGINT", pa.date32(): "DATE", pa.string(): "VARCHAR"}
 
 
+def column_names(listing: Listing, spark: SparkSession | None) -> list[str]:
+    _, stored = _sample(listing, spark)
+    return list(stored | _partitions(listing, stored))
+
+
 def read(listing: Listing, selection: Selection) -> pa.Table:
     import duckdb
 

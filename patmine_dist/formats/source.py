@@ -83,6 +83,12 @@ class Source:
             )
         return next(iter(examples))
 
+    def column_names(self, spark: SparkSession | None = None) -> list[str]:
+        """List the columns that can be read. Only a local source can do so without Spark."""
+        if spark and self.format == TABLE:
+            return self._table(spark).columns
+        return self._reader(spark).column_names(self._listing(spark), spark)
+
     def read(self, columns: Sequence[str]) -> pa.Table:
         return self._reader(None).read(self._local_listing, self._selection(columns))
 
