@@ -8,18 +8,28 @@ from patmine_dist.errors import InputError, TooManyPatternsError
 if TYPE_CHECKING:
     from patmine_dist.patterns.itemsets import count_itemsets, frequent_itemsets, stream_itemsets
     from patmine_dist.patterns.recount import recount_itemsets
+    from patmine_dist.rules.association import association_rules, stream_rules
+    from patmine_dist.rules.recommendation import recommend, stream_recommendations
 
 __all__ = [
     "InputError",
     "TooManyPatternsError",
+    "association_rules",
     "count_itemsets",
     "frequent_itemsets",
+    "recommend",
     "recount_itemsets",
     "stream_itemsets",
+    "stream_recommendations",
+    "stream_rules",
 ]
 
 # Loaded on first use, so that `patmine --help` and a wrong option do not wait for Numba.
 _HOMES = {
+    "association_rules": "rules.association",
+    "stream_rules": "rules.association",
+    "recommend": "rules.recommendation",
+    "stream_recommendations": "rules.recommendation",
     "count_itemsets": "patterns.itemsets",
     "frequent_itemsets": "patterns.itemsets",
     "recount_itemsets": "patterns.recount",

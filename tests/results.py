@@ -37,3 +37,20 @@ def cut_up(**changes):
         "buffers": Buffers(record_words=9, frame_words=1, work=200, batch_rows=23),
     }
     return tuned(**(tiny | changes))
+
+
+def rules_of(result, *keys):
+    rows = rows_of(result)
+    counts = ("freq", "antecedent_freq", "consequent_freq", "baskets")
+    rules = {
+        (*(row[key] for key in keys), tuple(row["antecedent"]), tuple(row["consequent"])): tuple(
+            row[name] for name in counts
+        )
+        for row in rows
+    }
+    assert len(rules) == len(rows), "a rule was listed twice"
+    return rules
+
+
+def letters(*baskets):
+    return [basket if basket is None else list(basket) for basket in baskets]

@@ -85,7 +85,7 @@ def _weights(column: pa.Array) -> Int64s:
     return weights.astype(np.int64)
 
 
-def _pack(rows: pa.Table, layout: Layout, required: pa.Array | None) -> Block:
+def pack_rows(rows: pa.Table, layout: Layout, required: pa.Array | None = None) -> Block:
     dropped = Counter({"null baskets": rows["items"].null_count})
     if dropped["null baskets"]:
         rows = rows.filter(pc.is_valid(rows["items"]))
@@ -138,10 +138,10 @@ def pack(
             waiting.append(batch.slice(start, step))
             size += -(-batch_size * len(waiting[-1]) // len(batch))
             if size >= block_items * 0.9:
-                yield _pack(pa.Table.from_batches(waiting), layout, required)
+                yield pack_rows(pa.Table.from_batches(waiting), layout, required)
                 waiting, size = [], 0
     if waiting:
-        yield _pack(pa.Table.from_batches(waiting), layout, required)
+        yield pack_rows(pa.Table.from_batches(waiting), layout, required)
 
 
 def _merge(censuses: list[Census]) -> Census:

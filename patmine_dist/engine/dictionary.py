@@ -51,6 +51,10 @@ class Dictionary(NamedTuple):
     def ranks_of(self, census: Census) -> Int32s:
         return np.append(self.ranks, np.int32(-1))[self.names_of(census)]
 
+    def is_among(self, values: pa.Array) -> Any:
+        """Per name, whether its value is one of these distinct values."""
+        return (find_rows([self.values], len(self.values), [values]) >= 0)[self.value_numbers]
+
     def group_of(self, named: Baskets) -> Int64s:
         return self.groups[named.items[named.starts[:-1]]]
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 
@@ -76,6 +77,18 @@ def sort_rows(columns: list[pa.Array]) -> Int64s:
     names = [str(place) for place in range(len(columns))]
     order = pc.sort_indices(pa.Table.from_arrays(columns, names), [(name, "ascending") for name in names])
     return to_numpy(order, np.int64)
+
+
+def as_sort_key(sets: Baskets) -> list[pa.Array]:
+    """Columns that order rows by length and then by their items, since Arrow cannot sort lists."""
+    buffers = [None, pa.py_buffer(sets.starts * 4), pa.py_buffer(sets.items.astype(">i4"))]
+    return [to_arrow(sets.lengths), pa.Array.from_buffers(pa.large_binary(), len(sets.weights), buffers)]
+
+
+def places_in_runs(ascending: NDArray[Any]) -> Int64s:
+    """How many equal values come before each."""
+    places = np.arange(len(ascending))
+    return places - np.maximum.accumulate(np.where(np.diff(ascending, prepend=-1) != 0, places, 0))
 
 
 def add_up(codes: NDArray[Any], amounts: Int64s, count: int) -> Int64s:

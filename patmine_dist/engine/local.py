@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import Any, Generic
 
 import pyarrow as pa
@@ -42,6 +43,12 @@ class LocalParts(Generic[T]):
         for pair in self.collect(name):
             arrived[pair[0]].append(pair)
         return LocalParts([values.copy for values in arrived], self.threads)
+
+    def union(self, other: Any) -> "LocalParts[T]":
+        return LocalParts([*self.partitions, *other.partitions], self.threads)
+
+    def meet(self, copied: Any) -> "LocalParts[Any]":
+        return self.map(partial(chain, copied.collect("Sharing a table")))
 
     def keep(self, name: str) -> "LocalParts[T]":
         return LocalParts([values.copy for values in self._by_partition(name)], self.threads)

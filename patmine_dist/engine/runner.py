@@ -23,6 +23,11 @@ class Parts(Protocol[T]):
     def shuffle(self: "Parts[tuple[int, U]]", count: int, name: str) -> "Parts[tuple[int, U]]":
         """Move each `(partition, value)` to that partition."""
 
+    def union(self, other: "Parts[T]") -> "Parts[T]": ...
+
+    def meet(self, copied: "Parts[Any]") -> "Parts[Any]":
+        """The same partitions, each beginning with all the values of `copied`, which never pass the driver."""
+
     def keep(self, name: str) -> "Kept[T]":
         """Compute the values now, and hold them until the runner closes."""
 

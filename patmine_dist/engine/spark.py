@@ -11,7 +11,9 @@ from typing import Any, Generic
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 from patmine_dist.engine import envelopes, worker
 from patmine_dist.engine.runner import Step, T, U
@@ -89,6 +91,22 @@ class SparkParts(Generic[T]):
         moved = self._sealed(envelopes.keys_for_partitions(count)).repartition(count, "key")
         return SparkParts(self.runner, moved, _unseal, count)
 
+    def union(self, other: Any) -> "SparkParts[T]":
+        frame = self._sealed(None).union(other._sealed(None))
+        return SparkParts(self.runner, frame, _unseal, self.most_partitions + other.most_partitions)
+
+    def meet(self, copied: Any) -> "SparkParts[Any]":
+        count = self.most_partitions
+        keys = sql.expr(f"array({', '.join(map(str, envelopes.keys_for_partitions(count)))})")
+        copies = copied._sealed(None).withColumn("key", sql.explode(keys)).withColumn("own", sql.lit(False))
+        own = (
+            self._sealed(None)
+            .withColumn("key", keys[sql.spark_partition_id() % count])
+            .withColumn("own", sql.lit(True))
+        )
+        met = copies.union(own).repartition(count, "key").sortWithinPartitions("own", "value").drop("own")
+        return SparkParts(self.runner, met, _unseal, count)
+
     def keep(self, name: str) -> "SparkParts[T]":
         sealed = self._run(partial(worker.seal_and_measure, self.stage), envelopes.SCHEMA)
         self.runner.kept.append(sealed.persist(StorageLevel.MEMORY_AND_DISK))
@@ -107,7 +125,7 @@ class SparkParts(Generic[T]):
         return merge(iter(merged.collect(name)))
 
     def collect(self, name: str) -> list[T]:
-        return self._fetch(self.frame if self.stage is _unseal else self._sealed(None), name)
+        return self._fetch(self._sealed(None), name)
 
     def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> DataFrame:
         # Column names are set last, so that no name of the user's has to be quoted.
@@ -124,7 +142,14 @@ class SparkParts(Generic[T]):
                 raise
         return freed_by(held.drop(_ERROR).toDF(*schema.names), held.unpersist)
 
+    def lazy_frame(self, schema: StructType) -> DataFrame:
+        """The batches as a DataFrame that computes them whenever it is used."""
+        stage = self.stage
+        return self.frame.mapInArrow(lambda batches: worker.plain_rows(stage, batches), schema)
+
     def _sealed(self, keys: list[int] | None) -> DataFrame:
+        if self.stage is _unseal and keys is None:
+            return self.frame
         return self._run(partial(worker.seal_values, self.stage, keys), envelopes.SCHEMA)
 
     def _run(

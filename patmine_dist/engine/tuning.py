@@ -19,6 +19,7 @@ class Tuning:
     task_cost: float = 1.0  # scales the work that is worth a task of its own, or a split
     unchecked_patterns: int = 1 << 25  # results that may be listed before counting them all first
     candidates: int = 1 << 21  # candidates in one Apriori scan
+    indexed_rules: int = 1 << 21  # rules in one index of antecedents
     buffers: Buffers = field(default_factory=Buffers)
 
 

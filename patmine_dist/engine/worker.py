@@ -61,6 +61,13 @@ def seal_and_measure(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterato
     yield envelopes.seal(size, envelopes.NOTE)
 
 
+def plain_rows(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for value in _run(stage, batches):
+        if isinstance(value, InputError):
+            raise value
+        yield value
+
+
 def result_rows(
     stage: Stage, schema: pa.Schema, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:

@@ -37,6 +37,17 @@ def shift_right(_: Any, word: Any, bits: Any) -> Any:
     return types.int64(types.int64, types.int64), lambda _c, builder, _s, args: builder.lshr(*args)
 
 
+@intrinsic
+def product_at_least(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Whether `a * b >= c * d`, without overflow."""
+
+    def generate(_c: Any, builder: Any, _s: Any, args: Any) -> Any:
+        wide = [builder.sext(factor, ir.IntType(128)) for factor in args]
+        return builder.icmp_signed(">=", builder.mul(*wide[:2]), builder.mul(*wide[2:]))
+
+    return types.boolean(*[types.int64] * 4), generate
+
+
 def _gather_bits_one_by_one(word: int, mask: int) -> int:
     gathered, position = 0, 0
     while mask:

@@ -70,7 +70,7 @@ def _layout(schema: pa.Schema, columns: BasketColumns, with_ids: bool) -> Layout
         raise InputError(
             f"The column {columns.weight_col!r} must hold whole numbers to be a weight, not {weight}."
         )
-    ids = fields(columns.basket_columns or as_list(columns.id_col))
+    ids = fields(columns.id_columns)
     id_type = pa.struct(ids) if len(ids) > 1 else ids[0].type if ids else pa.int64()
     return Layout(
         _scalar(name, item), pa.schema(fields(columns.group_columns)), id_type if with_ids else None
@@ -90,7 +90,7 @@ def _in_process(table: pa.Table, columns: BasketColumns, layout: Layout) -> pa.T
         table, records = _gather_lines(table, columns)
     records |= {f"key{place}": table[name] for place, name in enumerate(columns.group_columns)}
     if layout.id:
-        names = columns.basket_columns or as_list(columns.id_col)
+        names = columns.id_columns
         ids = [whole(table[name]) for name in names] or [to_arrow(np.arange(len(table)))]
         records["id"] = pa.StructArray.from_arrays(ids, names) if len(ids) > 1 else ids[0]
     return pa.Table.from_arrays(list(records.values()), list(records))
@@ -120,7 +120,7 @@ def _on_spark(table: Any, columns: BasketColumns, with_ids: bool) -> Any:
     def column(name: Any) -> Any:
         return sql.col(quoted(name))
 
-    ids = columns.basket_columns or as_list(columns.id_col)
+    ids = columns.id_columns
     if with_ids and not ids:
         raise InputError(f"Rows on Spark have no order, so naming baskets needs {option('id_col')}.")
     named = {f"key{place}": column(name) for place, name in enumerate(columns.group_columns)}

@@ -51,12 +51,16 @@ def frequent_itemsets(data: Any, **keywords: Any) -> Any:
 
 def stream_itemsets(data: Any, **keywords: Any) -> Any:
     """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger than memory."""
-    options = ItemsetOptions(**keywords)
+    return itemsets_and_totals(data, ItemsetOptions(**keywords))[0]
+
+
+def itemsets_and_totals(data: Any, options: ItemsetOptions) -> tuple[Any, Any]:
+    """The result, and each group's number of baskets (except from the algorithm `sql`)."""
     records, layout = basket_records(data, options, with_ids=options.with_baskets)
     ids = [("baskets", pa.list_(layout.id))] if layout.id else []
     schema = result_schema(layout, [("items", pa.list_(layout.item)), *COUNTS, *ids])
     if options.algorithm == "sql":
-        return _in_sql(records, layout, options).itemsets(schema.names)
+        return _in_sql(records, layout, options).itemsets(schema.names), None
     with runner_for(data) as runner:
         database, query = read_for_query(runner, records, layout, options)
 
@@ -66,7 +70,7 @@ def stream_itemsets(data: Any, **keywords: Any) -> Any:
                 schema, "Mining", lazy=is_large
             )
 
-        return mine_itemsets(database, query, options.max_patterns, finish)
+        return mine_itemsets(database, query, options.max_patterns, finish), database.census.totals
 
 
 def count_itemsets(data: Any, **keywords: Any) -> Any:
@@ -87,7 +91,7 @@ def count_itemsets(data: Any, **keywords: Any) -> Any:
         return materialised(sizes_table(runner, database.census, count_by_size(database, query), schema))
 
 
-def _constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.Array]:
+def constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.Array]:
     required = item_values("require", options.require, layout.item)
     excluded = item_values("exclude", options.exclude, layout.item)
     if (find_rows([required], len(required), [excluded]) >= 0).any():
@@ -98,7 +102,7 @@ def _constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.
 def read_for_query(
     runner: Runner, records: Any, layout: Layout, options: ItemsetOptions
 ) -> tuple[Database, Query]:
-    required, excluded = _constraints(layout, options)
+    required, excluded = constraints(layout, options)
     database = read_database(
         runner, records, layout, required if len(required) and pushes_required(options.kind) else None
     )
@@ -125,4 +129,4 @@ def _in_sql(records: Any, layout: Layout, options: ItemsetOptions) -> Any:
         raise InputError("The algorithm sql runs on Spark only. Pass a Spark DataFrame, or choose auto.")
     from patmine_dist.patterns.itemsets_in_sql import SqlMiner
 
-    return SqlMiner(records, layout, options, *_constraints(layout, options))
+    return SqlMiner(records, layout, options, *constraints(layout, options))

@@ -63,7 +63,7 @@ class BasketColumns:
     item_col: str | None = None
     group_by: Names = None
     weight_col: str | None = None
-    id_col: str | None = None
+    id_col: Names = None
 
     def __post_init__(self) -> None:
         if bool(self.basket_columns) != (self.item_col is not None):
@@ -80,6 +80,10 @@ class BasketColumns:
         return list(dict.fromkeys(as_list(self.basket_col)))
 
     @property
+    def id_columns(self) -> list[str]:
+        return self.basket_columns or list(dict.fromkeys(as_list(self.id_col)))
+
+    @property
     def group_columns(self) -> list[str]:
         return list(dict.fromkeys(as_list(self.group_by)))
 
@@ -91,7 +95,7 @@ class BasketColumns:
             self.item_col or self.items_col,
             *self.group_columns,
             self.weight_col,
-            self.id_col,
+            *self.id_columns,
         ]
         return [name for name in dict.fromkeys(named) if name is not None]
 
@@ -108,10 +112,7 @@ class Limits:
     max_patterns: int = MAX_PATTERNS
 
     def __post_init__(self) -> None:
-        if self.min_support is None and self.min_count is None and self.top_k is None:
-            raise InputError(
-                f"Give a threshold: {option('min_support')}, {option('min_count')} or {option('top_k')}."
-            )
+        self.check_threshold()
         if self.min_support is not None and not 0 < exact_number("min_support", self.min_support) <= 1:
             raise InputError(
                 f"{option('min_support')} is a fraction above 0 and up to 1, not {self.min_support}. "
@@ -125,6 +126,12 @@ class Limits:
         if self.max_len is not None and self.max_len < self.min_len:
             raise InputError(
                 f"{option('max_len')} is {self.max_len}, below {option('min_len')}, which is {self.min_len}."
+            )
+
+    def check_threshold(self) -> None:
+        if self.min_support is None and self.min_count is None and self.top_k is None:
+            raise InputError(
+                f"Give a threshold: {option('min_support')}, {option('min_count')} or {option('top_k')}."
             )
 
     def min_counts(self, totals: Iterable[int]) -> list[int]:

@@ -1,27 +1,30 @@
 """Count given itemsets, with Apriori's scan."""
 
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.database import Database, read_database
-from patmine_dist.engine.dictionary import build_dictionary
-from patmine_dist.engine.itemsets.apriori import count_candidates
-from patmine_dist.engine.itemsets.family import encode
+from patmine_dist.engine.blocks import Census, Layout
+from patmine_dist.engine.database import read_database
+from patmine_dist.engine.dictionary import Dictionary, build_dictionary
+from patmine_dist.engine.itemsets.apriori import recount
 from patmine_dist.engine.keys import factorize, find_rows, to_arrow, to_numpy, whole
-from patmine_dist.engine.runner import each
-from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.itemsets.baskets import Baskets, recode, starts_of, sum_rows, take
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records, is_list
 from patmine_dist.patterns.options import BasketColumns
 from patmine_dist.patterns.results import COUNTS, result_schema
-from patmine_dist.patterns.tables import column_names, in_memory, materialised, runner_for, select
+from patmine_dist.patterns.tables import as_type, column_names, in_memory, materialised, runner_for, select
+
+
+class Given(NamedTuple):
+    sets: Baskets  # of positions in `values`
+    values: pa.Array
+    groups: Int64s  # in the census, or -1
+    keys: list[pa.Array]
 
 
 def recount_itemsets(data: Any, itemsets: Any, **keywords: Any) -> Any:
@@ -37,26 +40,32 @@ def recount_itemsets(data: Any, itemsets: Any, **keywords: Any) -> Any:
     columns = BasketColumns(**keywords)
     records, layout = basket_records(data, columns)
     schema = result_schema(layout, [("items", pa.list_(layout.item)), *COUNTS])
-    own_keys = layout.keys.names if set(layout.keys.names) <= set(column_names(itemsets)) else []
-    given = in_memory(select(itemsets, ["items", *own_keys], "items"))
-    sets, values = _encode(whole(given["items"]), layout)
     with runner_for(data) as runner:
         database = read_database(runner, records, layout)
-        census = database.census
-        if own_keys:
-            keys = [whole(given[field.name]).cast(field.type) for field in layout.keys]
-            groups = find_rows(keys, len(given), census.keys).astype(np.int64)
-        else:
-            groups, rows = np.divmod(np.arange(len(census.totals) * len(given)), max(len(given), 1))
-            keys, sets = [key.take(to_arrow(groups)) for key in census.keys], take(sets, rows)
-        counts, totals = count_in_groups(database, sets, values, groups), np.append(census.totals, 0)[groups]
+        given = given_itemsets(itemsets, layout, database.census)
+        dictionary, named, present = name_sets(database.census, given)
+        counts, totals = (
+            np.zeros(len(given.groups), np.int64),
+            np.append(database.census.totals, 0)[given.groups],
+        )
+        counts[present] = recount(database, dictionary, named)
         items = pa.ListArray.from_arrays(
-            to_arrow(sets.starts.astype(np.int32)), values.take(to_arrow(sets.items))
+            to_arrow(given.sets.starts.astype(np.int32)), given.values.take(to_arrow(given.sets.items))
         )
-        batch = pa.RecordBatch.from_arrays(
-            [*keys, items, to_arrow(counts), to_arrow(counts / np.maximum(totals, 1))], schema=schema
-        )
+        columns = [*given.keys, items, to_arrow(counts), to_arrow(counts / np.maximum(totals, 1))]
+        batch = pa.RecordBatch.from_arrays(columns, schema=schema)
         return materialised(runner.scatter([batch]).table(schema, "Listing the counts"))
+
+
+def given_itemsets(itemsets: Any, layout: Layout, census: Census) -> Given:
+    own_keys = layout.keys.names if set(layout.keys.names) <= set(column_names(itemsets)) else []
+    table = in_memory(select(itemsets, ["items", *own_keys], "items"))
+    sets, values = _encode(whole(table["items"]), layout)
+    if own_keys:
+        keys = [as_type(field.name, whole(table[field.name]), field.type) for field in layout.keys]
+        return Given(sets, values, find_rows(keys, len(table), census.keys).astype(np.int64), keys)
+    groups, rows = np.divmod(np.arange(len(census.totals) * len(table)), max(len(table), 1))
+    return Given(take(sets, rows), values, groups, [key.take(to_arrow(groups)) for key in census.keys])
 
 
 def _encode(lists: pa.Array, layout: Layout) -> tuple[Baskets, pa.Array]:
@@ -66,31 +75,19 @@ def _encode(lists: pa.Array, layout: Layout) -> tuple[Baskets, pa.Array]:
     lengths = to_numpy(pc.list_value_length(lists), np.int64)
     if (lengths == 0).any():
         raise InputError("An itemset to count is empty.")
-    try:
-        codes, values = factorize(lists.flatten().cast(layout.item))
-    except pa.ArrowException as error:
-        raise InputError(
-            f"The itemsets hold {lists.type.value_type}, but the data's items are {layout.item}."
-        ) from error
+    codes, values = factorize(as_type("items", lists.flatten(), layout.item))
     order = pc.sort_indices(values)
     numbers = np.argsort(to_numpy(order, np.int64)).astype(np.int32)
     return recode(Baskets(starts_of(lengths), codes, lengths), numbers), values.take(order)
 
 
-def count_in_groups(database: Database, sets: Baskets, values: pa.Array, groups: Int64s) -> Int64s:
-    """The count of each set of `values` in its group of the census, which may be -1."""
-    census = database.census
-    wanted = (find_rows([census.values], len(census.values), [values]) >= 0)[census.entry_values]
+def name_sets(census: Census, given: Given) -> tuple[Dictionary, Baskets, Int64s]:
+    """A dictionary of the given items, and the sets whose items all occur in their group, with their rows."""
+    wanted = (find_rows([census.values], len(census.values), [given.values]) >= 0)[census.entry_values]
     dictionary = build_dictionary(census, np.ones_like(census.totals), wanted, np.zeros_like(wanted))
-    numbers = find_rows([values], len(values), [dictionary.values])[sets.items]
-    names = dictionary.find_names(np.repeat(groups, sets.lengths), numbers)
-    present = np.flatnonzero(sum_rows(sets, names < 0) == 0)
-    stores = database.blocks.map(each(partial(encode, dictionary)))
-    counts, most = np.zeros(len(groups), np.int64), current_tuning().candidates
-    for first in range(0, len(present), most):
-        chunk = present[first : first + most]
-        candidates = recode(take(sets._replace(items=names), chunk), dictionary.ranks)
-        counts[chunk] = count_candidates(
-            stores, candidates, len(dictionary.names), "Counting the given itemsets"
-        )
-    return counts
+    numbers = find_rows([given.values], len(given.values), [dictionary.values])[given.sets.items]
+    named = given.sets._replace(
+        items=dictionary.find_names(np.repeat(given.groups, given.sets.lengths), numbers)
+    )
+    present = np.flatnonzero(sum_rows(named, named.items < 0) == 0)
+    return dictionary, take(named, present), present

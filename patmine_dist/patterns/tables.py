@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pyarrow as pa
@@ -49,6 +49,16 @@ def plain_type(data_type: pa.DataType) -> pa.DataType:
         "null": pa.string(),
     }
     return plainer.get(str(data_type), data_type)
+
+
+def as_type(name: str, values: pa.Array, wanted: pa.DataType) -> pa.Array:
+    """A second table's column, in the type that the data has for it. Text and numbers never pass for each other."""
+    found = plain_type(values.type)
+    texts = [pa.types.is_string(each) or pa.types.is_large_string(each) for each in (found, wanted)]
+    with suppress(pa.ArrowException):
+        if texts[0] == texts[1] or not len(values):
+            return values.cast(wanted)
+    raise InputError(f"The column {name!r} holds {found}, but the data has {wanted} there.")
 
 
 def check_columns(wanted: list[str], found: list[Any]) -> None:

@@ -11,7 +11,7 @@ import pytest
 
 from patmine_dist import InputError, TooManyPatternsError, count_itemsets, frequent_itemsets, stream_itemsets
 from patmine_dist.engine.tuning import tuned
-from tests.results import counts_of, rows_of
+from tests.results import counts_of, letters, rows_of
 
 TWINS = [list(range(300))] * 2
 
@@ -25,10 +25,6 @@ def table(request):
     return lambda baskets, item="string": spark.createDataFrame(
         [(b,) for b in baskets], f"items array<{item}>"
     )
-
-
-def letters(*baskets):
-    return [basket if basket is None else list(basket) for basket in baskets]
 
 
 def test_a_fraction_is_the_decimal_that_was_typed(table):

@@ -39,6 +39,18 @@ def count_candidates(stores: Parts[Baskets], candidates: Baskets, item_count: in
     return stores.map(count).reduce(add, name)
 
 
+def recount(database: Database, dictionary: Dictionary, named: Baskets) -> Int64s:
+    """The count of each given set of names, with one scan for each chunk of them."""
+    stores, most = database.blocks.map(each(partial(encode, dictionary))), current_tuning().candidates
+    counts = np.zeros_like(named.weights)
+    for first in range(0, len(counts), most):
+        candidates = recode(take(named, np.arange(first, min(first + most, len(counts)))), dictionary.ranks)
+        counts[first : first + most] = count_candidates(
+            stores, candidates, len(dictionary.names), "Recounting itemsets"
+        )
+    return counts
+
+
 def _as_sets(table: Int32s, weights: Int64s) -> Baskets:
     return Baskets(np.arange(len(table) + 1) * table.shape[1], table.astype(np.int32).ravel(), weights)
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from patmine_dist.engine.itemsets.routing import meet_subsets, partitions_for, route
+from patmine_dist.engine.batches import route
+from patmine_dist.engine.itemsets.routing import meet_subsets, partitions_for
 from patmine_dist.engine.runner import Kept, Parts, Runner, each, each_many
 from patmine_dist.kernels.itemsets.baskets import Baskets, merge_rows, sum_rows, take
 from patmine_dist.kernels.itemsets.lookup import SetIndex, owners, subset_counts

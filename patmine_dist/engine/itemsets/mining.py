@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine import top_k
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
-from patmine_dist.engine.itemsets import top_k
 from patmine_dist.engine.itemsets.apriori import apriori
 from patmine_dist.engine.itemsets.family import Itemsets
 from patmine_dist.engine.itemsets.generators import keep_generators
-from patmine_dist.engine.keys import find_rows
+from patmine_dist.engine.keys import as_sort_key, find_rows, to_arrow
 from patmine_dist.engine.pipeline import Search, Sizes, add_sizes, too_many_patterns
 from patmine_dist.engine.runner import Kept, Parts, T, each
 from patmine_dist.engine.tuning import current_tuning
@@ -23,7 +23,6 @@ from patmine_dist.kernels.itemsets.miner import Goal
 from patmine_dist.kernels.structs import Int64s
 
 _MOST_CANDIDATES = 10**9
-_DESCENT = 0.75
 
 
 class Query(NamedTuple):
@@ -48,7 +47,7 @@ def mine_itemsets(
     dictionary, found = _mine_indirectly(database, query, limit)
     if limit < (query.goal.top_k * len(query.min_counts) or _MOST_CANDIDATES):
         found = found.keep("Mining")
-        if _count(dictionary, found).total() > limit:
+        if count_found(dictionary, found).total() > limit:
             raise too_many_patterns(limit)
     return finish(dictionary, found, False)
 
@@ -56,7 +55,7 @@ def mine_itemsets(
 def count_by_size(database: Database, query: Query) -> Sizes:
     if _is_direct(query.goal):
         return _search(database, query)[1].count()
-    return _count(*_mine_indirectly(database, query, _MOST_CANDIDATES))
+    return count_found(*_mine_indirectly(database, query, _MOST_CANDIDATES))
 
 
 def _is_direct(goal: Goal) -> bool:
@@ -105,24 +104,25 @@ def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dict
             query = query._replace(min_counts=np.maximum(query.min_counts, kth))
         dictionary, search = _search(database, query)
         found = search.mine(limit, lambda parts, _: parts)
-    return dictionary, top_k.best_of(found, dictionary, goal.top_k, database.runner.parallelism)
+    return dictionary, top_k.best_of(
+        found, goal.top_k, partial(_ranking, dictionary), database.runner, len(query.min_counts)
+    )
+
+
+def _ranking(dictionary: Dictionary, sets: Baskets) -> tuple[Int64s, list[pa.Array]]:
+    """By count, then the shorter, then the smaller items."""
+    return dictionary.group_of(sets), [to_arrow(-sets.weights), *as_sort_key(sets)]
 
 
 def _descend(database: Database, query: Query, first_counts: Int64s) -> tuple[Dictionary, Kept[Baskets]]:
-    """Lower each group's threshold until it has k results, for searches whose threshold cannot rise."""
-    counts = np.maximum(np.where(first_counts > 0, first_counts, database.census.totals), query.min_counts)
-    while True:
-        attempt = query._replace(goal=query.goal._replace(top_k=0), min_counts=counts)
-        dictionary, found = _list_and_filter(database, attempt, _MOST_CANDIDATES)
-        kept, sizes = found.keep("Mining"), np.zeros(len(counts), np.int64)
-        for (group, _), count in _count(dictionary, kept).items():
-            sizes[group] += count
-        is_short = (sizes < query.goal.top_k) & (counts > query.min_counts)
-        if not is_short.any():
-            return dictionary, kept
-        counts = np.where(
-            is_short, np.maximum((counts * _DESCENT).astype(np.int64), query.min_counts), counts
-        )
+    def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Kept[Baskets]], Sizes]:
+        lowered = query._replace(goal=query.goal._replace(top_k=0), min_counts=min_counts)
+        dictionary, found = _list_and_filter(database, lowered, _MOST_CANDIDATES)
+        kept = found.keep("Mining")
+        return (dictionary, kept), count_found(dictionary, kept)
+
+    first_counts = np.where(first_counts > 0, first_counts, database.census.totals)
+    return top_k.descend(attempt, query.goal.top_k, first_counts, query.min_counts)
 
 
 def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dictionary, Parts[Baskets]]:
@@ -139,9 +139,7 @@ def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dict
         found = keep_generators(
             runner, search.mine(max(limit, _MOST_CANDIDATES), lambda parts, _: parts.keep("Mining"))
         )
-    is_required = (find_rows([dictionary.values], len(dictionary.values), [query.required]) >= 0)[
-        dictionary.value_numbers
-    ]
+    is_required = dictionary.is_among(query.required)
     min_len, required = query.goal.min_len, len(query.required)
 
     def select(sets: Baskets) -> Baskets:
@@ -153,7 +151,7 @@ def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dict
     return dictionary, found.map(each(select)) if min_len > 1 or required else found
 
 
-def _count(dictionary: Dictionary, found: Parts[Baskets]) -> Sizes:
+def count_found(dictionary: Dictionary, found: Parts[Baskets]) -> Sizes:
     def sizes(batches: Iterator[Baskets]) -> Iterator[Sizes]:
         for sets in batches:
             shapes, counts = np.unique(dictionary.group_of(sets) << 32 | sets.lengths, return_counts=True)

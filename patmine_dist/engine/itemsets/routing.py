@@ -5,21 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from patmine_dist.engine.batches import route
 from patmine_dist.engine.runner import Kept, Parts, Runner, T, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, take
 from patmine_dist.kernels.itemsets.lookup import SetIndex, index_sets, owners
-from patmine_dist.kernels.structs import Int64s
 
 _COPIES = 16  # about how much larger than its sets a shuffle of subsets is, once unpacked
-
-
-def route(sets: Baskets, partitions: Int64s, rows: Int64s | None = None) -> Iterator[tuple[int, Baskets]]:
-    """Send each set, or each of the given rows, to its partition."""
-    order = np.argsort(partitions, kind="stable")
-    targets, firsts = np.unique(partitions[order], return_index=True)
-    for target, chosen in zip(targets.tolist(), np.split(order, firsts[1:]), strict=False):
-        yield target, take(sets, chosen if rows is None else rows[chosen])
 
 
 def partitions_for(runner: Runner, sets: Kept[Baskets]) -> int:
@@ -44,7 +36,7 @@ def meet_subsets(
             np.unique(np.repeat(np.arange(len(of_sets)), batch.lengths) * count + of_subsets), count
         )
         yield from ((target, (True, part)) for target, part in route(batch, of_sets))
-        yield from ((target, (False, part)) for target, part in route(batch, targets, rows))
+        yield from ((target, (False, part)) for target, part in route(take(batch, rows), targets))
 
     def receive(pairs: Iterator[tuple[int, tuple[bool, Baskets]]]) -> Iterator[T]:
         arrived = [value for _, value in pairs]

@@ -49,12 +49,26 @@ def starts_of(lengths: Any) -> Int64s:
     return starts
 
 
-def take(baskets: Baskets, chosen: Any) -> Baskets:
+@kernel
+def _copy_rows(source: Baskets, chosen: Int64s, target: Baskets) -> None:
+    for row in range(len(chosen)):
+        own = skip(pointer(source.items), source.starts[chosen[row]])
+        copy = skip(pointer(target.items), target.starts[row])
+        for place in range(target.starts[row + 1] - target.starts[row]):
+            copy[place] = own[place]
+
+
+def take(baskets: Baskets, chosen: Int64s) -> Baskets:
     """The rows with the given numbers, in that order."""
-    lengths = baskets.starts[chosen + 1] - baskets.starts[chosen]
-    starts = starts_of(lengths)
-    places = np.repeat(baskets.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
-    return Baskets(starts, baskets.items[places], baskets.weights[chosen])
+    starts = starts_of(baskets.starts[chosen + 1] - baskets.starts[chosen])
+    taken = Baskets(starts, np.empty(starts[-1], np.int32), baskets.weights[chosen])
+    _copy_rows(baskets, np.array(chosen, np.int64), taken)
+    return taken
+
+
+def keep_items(baskets: Baskets, is_kept: Any) -> Baskets:
+    """The same rows, with only the marked items."""
+    return Baskets(starts_of(is_kept)[baskets.starts], baskets.items[is_kept], baskets.weights)
 
 
 def sum_rows(baskets: Baskets, per_item: Any) -> Int64s:

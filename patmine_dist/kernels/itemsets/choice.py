@@ -10,6 +10,7 @@ from patmine_dist.kernels.itemsets.state import (
     FPGROWTH,
     ID_LISTS,
     LCM,
+    MASK_ITEMS,
     MASKS,
     ROWS,
     TREE,
@@ -19,7 +20,7 @@ from patmine_dist.kernels.itemsets.state import (
 
 _DENSE = 0.45  # the share of rows that the average tail item is in
 _ROWS_WORTH_MERGING = 32
-_LONG_BITSET = 128  # words
+_LONG_BITSET = 8  # words
 _WORDS_PER_CELL = 0.8  # below this, intersecting bitsets is cheaper than delivering occurrences
 
 
@@ -38,7 +39,7 @@ def choose_form(search: Search, child: Frame, words: int) -> int:
             present += search.found_counts[position]
         dense = present > _DENSE * child.support * child.tail_count and child.row_count >= _ROWS_WORTH_MERGING
         if dense or search.algorithm == LCM:
-            if items <= masks.MOST_ITEMS:
+            if items <= MASK_ITEMS:
                 return MASKS
             if words > _LONG_BITSET or search.algorithm == LCM:
                 return ROWS  # until few enough items are left for masks

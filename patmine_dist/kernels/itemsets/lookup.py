@@ -6,7 +6,7 @@ import numpy as np
 
 from patmine_dist.kernels.compiling import inlined, kernel, routine
 from patmine_dist.kernels.itemsets.baskets import Baskets
-from patmine_dist.kernels.machine import pointer, skip
+from patmine_dist.kernels.machine import pointer, prefetch, skip
 from patmine_dist.kernels.sorting import clear_hash_table, equal, first_slot, mix
 from patmine_dist.kernels.structs import Int32s, Int64s
 
@@ -17,6 +17,10 @@ class SetIndex(NamedTuple):
     sets: Baskets
     table: Int32s
     mask: int
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Building the table again is cheaper than sending it."""
+        return index_sets, (self.sets,)
 
 
 @routine
@@ -40,9 +44,12 @@ def find_without(index: SetIndex, hashed: int, items: Int32s, size: int, dropped
     while table[slot] >= 0:
         row = table[slot]
         other = skip(stored, starts[row])
-        if starts[row + 1] - starts[row] == wanted_size and equal(other, items, dropped):
-            if equal(skip(other, dropped), skip(items, dropped + 1), wanted_size - dropped):
-                return row
+        if (
+            starts[row + 1] - starts[row] == wanted_size
+            and equal(other, items, dropped)
+            and equal(skip(other, dropped), skip(items, dropped + 1), wanted_size - dropped)
+        ):
+            return row
         slot = (slot + 1) & index.mask
     return -1
 
@@ -62,6 +69,31 @@ def _fill(sets: Baskets, table: Int32s) -> int:
 def index_sets(sets: Baskets) -> SetIndex:
     table = np.empty(2 << len(sets.weights).bit_length(), np.int32)
     return SetIndex(sets, table, _fill(sets, table))
+
+
+@kernel
+def _count_sets(index: SetIndex, sets: Baskets, counts: Int64s) -> None:
+    starts, table = pointer(sets.starts), pointer(index.table)
+    for row in range(len(counts)):
+        counts[row] = set_hash(skip(pointer(sets.items), starts[row]), starts[row + 1] - starts[row])
+    for row in range(len(counts)):
+        prefetch(skip(table, first_slot(counts[min(row + 16, len(counts) - 1)], index.mask)))
+        prefetch(
+            skip(
+                pointer(index.sets.starts),
+                table[first_slot(counts[min(row + 8, len(counts) - 1)], index.mask)],
+            )
+        )
+        size = starts[row + 1] - starts[row]
+        found = find_without(index, counts[row], skip(pointer(sets.items), starts[row]), size, size)
+        counts[row] = index.sets.weights[found] if found >= 0 else 0
+
+
+def counts_of(index: SetIndex, sets: Baskets) -> Int64s:
+    """The count of each set, or 0 if the index lacks it."""
+    counts = np.empty(len(sets.weights), np.int64)
+    _count_sets(index, sets, counts)
+    return counts
 
 
 @kernel

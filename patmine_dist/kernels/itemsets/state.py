@@ -7,6 +7,7 @@ from patmine_dist.kernels.structs import Int32s, Int64s, struct
 ALL, CLOSED, MAXIMAL, GENERATORS = range(4)
 AUTO, LCM, ECLAT, FPGROWTH = range(4)
 LEAVES, ROWS, MASKS, BITSETS, ID_LISTS, DIFFSETS, TREE, PATH = range(8)
+MASK_ITEMS = 63
 
 
 @struct

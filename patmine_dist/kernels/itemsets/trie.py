@@ -102,16 +102,18 @@ def walk_basket(trie: Trie, baskets: Baskets, row: int, walk: Walk) -> int:
 
 
 @kernel
-def _count(trie: Trie, baskets: Baskets, walk: Walk, counts: Int64s) -> None:
+def _count(trie: Trie, baskets: Baskets, walk: Walk, heaviest: bool, counts: Int64s) -> None:
     for row in range(len(baskets.weights)):
+        weight = baskets.weights[row]
         for position in range(walk_basket(trie, baskets, row, walk)):
-            counts[walk.reached[position]] += baskets.weights[row]
+            node = walk.reached[position]
+            counts[node] = max(counts[node], weight) if heaviest else counts[node] + weight
 
 
-def count_sets(trie: Trie, baskets: Baskets) -> Int64s:
-    """For each of the trie's sets, the weight of the baskets that hold it."""
+def count_sets(trie: Trie, baskets: Baskets, *, heaviest: bool = False) -> Int64s:
+    """For each of the trie's sets, the weight of the baskets that hold it, or of the heaviest of them."""
     counts = np.zeros(len(trie.edge_starts), np.int64)
-    _count(trie, baskets, new_walk(trie), counts)
+    _count(trie, baskets, new_walk(trie), heaviest, counts)
     return counts[trie.set_nodes]
 
 

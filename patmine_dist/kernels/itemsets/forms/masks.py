@@ -19,7 +19,6 @@ from patmine_dist.kernels.lanes import (
 from patmine_dist.kernels.machine import bit_length, gather_bits, lowest_bit, popcount, skip
 from patmine_dist.kernels.sorting import clear_hash_table, first_slot, mix
 
-MOST_ITEMS = 63
 MOST_SUPPORT = 2**31 - 1  # the table holds 32-bit counts, so that eight fit in a vector register
 _BLOCK_ITEMS = 6
 _BLOCK = 1 << _BLOCK_ITEMS

@@ -1,11 +1,20 @@
 """Horizontal rows with occurrence lists: LCM's occurrence deliver and database reduction."""
 
 from patmine_dist.kernels.compiling import routine
-from patmine_dist.kernels.itemsets.state import Frame, Search, has_room, take_int32s, take_int64s
+from patmine_dist.kernels.itemsets.state import (
+    CLOSED,
+    MASK_ITEMS,
+    Frame,
+    Search,
+    has_room,
+    take_int32s,
+    take_int64s,
+)
 from patmine_dist.kernels.machine import prefetch, skip
 from patmine_dist.kernels.sorting import clear_hash_table, equal, first_slot, mix, sort
 from patmine_dist.kernels.structs import Int32s, Int64s
 
+_GAP = 2**31 - 1
 NEVER_FREQUENT = -(2**62)  # a starting total that hides the prefix's own items
 
 
@@ -108,6 +117,14 @@ def begin(search: Search, child: Frame, row_count: int, cell_count: int) -> bool
 
 
 @routine
+def _hash_row(cells: Int32s, start: int, end: int) -> int:
+    hashed = 0
+    for place in range(start, end):
+        hashed += (cells[place] + 0x3C6EF372) * (cells[place] ^ 0x2545F491)
+    return mix(0, hashed)
+
+
+@routine
 def add_row(
     starts: Int64s,
     cells: Int32s,
@@ -119,10 +136,8 @@ def add_row(
     mask: int,
 ) -> int:
     """Append the cells up to `end` as a row, or add its weight to an equal row. Returns the row count."""
-    start, hashed = starts[row_count], 0
-    for place in range(start, end):
-        hashed += (cells[place] + 0x3C6EF372) * (cells[place] ^ 0x2545F491)
-    slot = first_slot(mix(0, hashed), mask)
+    start = starts[row_count]
+    slot = first_slot(_hash_row(cells, start, end), mask)
     while table[slot] >= 0:
         other = table[slot]
         if starts[other + 1] - starts[other] == end - start and equal(
@@ -136,6 +151,47 @@ def add_row(
 
 
 @routine
+def _add_closed_row(child: Frame, row_count: int, end: int, weight: int, limit: int, mask: int) -> int:
+    """As `add_row`, but rows with equal tails merge. Closure needs only the other items that all of them hold."""
+    starts, cells, table = child.starts, child.cells, child.lists
+    start = tail_end = starts[row_count]
+    while tail_end < end and cells[tail_end] < limit:
+        tail_end += 1
+    slot = first_slot(_hash_row(cells, start, tail_end), mask)
+    while table[slot] >= 0:
+        other = table[slot]
+        place, other_end = starts[other] + tail_end - start, starts[other + 1]
+        same_length = place == other_end or (place < other_end and cells[place] >= limit)
+        if same_length and equal(skip(cells, starts[other]), skip(cells, start), tail_end - start):
+            kept = place
+            while place < other_end and tail_end < end:
+                theirs, own = cells[place], cells[tail_end]
+                cells[kept] = theirs
+                kept, place, tail_end = (
+                    kept + (theirs == own),
+                    place + (theirs <= own),
+                    tail_end + (own <= theirs),
+                )
+            for gap in range(kept, other_end):
+                cells[gap] = _GAP
+            child.weights[other] += weight
+            return row_count
+        slot = (slot + 1) & mask
+    table[slot], child.weights[row_count], starts[row_count + 1] = row_count, weight, end
+    return row_count + 1
+
+
+@routine
+def _close_gaps(child: Frame) -> None:
+    starts, cells, start, kept = child.starts, child.cells, 0, 0
+    for row in range(child.row_count):
+        for place in range(start, starts[row + 1]):
+            cells[kept] = cells[place]
+            kept += cells[place] != _GAP
+        start, starts[row + 1] = starts[row + 1], kept
+
+
+@routine
 def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int, shortest: int) -> bool:
     """Copy the selected rows, trimmed to the found items, and merge equal ones.
 
@@ -146,6 +202,7 @@ def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int,
     wanted, selected, source, source_starts = search.slots, search.selected, parent.cells, parent.starts
     starts, cells, weights, table = child.starts, child.cells, child.weights, child.lists
     mask, row_count, last = clear_hash_table(table, search.selected_count), 0, search.selected_count - 1
+    merges_tails = search.kind == CLOSED and child.item_count > MASK_ITEMS  # masks do it faster
     mark_found(search, child, 1)
     for position in range(last + 1):
         prefetch(skip(source, source_starts[selected[min(position + 8, last)]]))
@@ -157,10 +214,16 @@ def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int,
             cells[end] = item
             end += wanted[item]
             place += 1
-        if end - start >= shortest and cells[start] < limit:
+        if end - start < shortest or cells[start] >= limit:
+            continue
+        if merges_tails:
+            row_count = _add_closed_row(child, row_count, end, parent.weights[row], limit, mask)
+        else:
             row_count = add_row(starts, cells, weights, row_count, end, parent.weights[row], table, mask)
     mark_found(search, child, 0)
     child.row_count = row_count
+    if merges_tails:
+        _close_gaps(child)
     return True
 
 

@@ -1,0 +1,43 @@
+"""Pick, join and route batches of rows. A batch is an array, `Baskets`, or a named tuple or dict of batches."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from patmine_dist.kernels.itemsets import baskets
+from patmine_dist.kernels.structs import Int64s
+
+Batch = TypeVar("Batch", bound=Any)
+
+
+def _combine(batches: Sequence[Any], on_baskets: Any, on_arrays: Any) -> Any:
+    first = batches[0]
+    if isinstance(first, baskets.Baskets):
+        return on_baskets(batches)
+    if isinstance(first, dict):
+        return {name: _combine([batch[name] for batch in batches], on_baskets, on_arrays) for name in first}
+    if isinstance(first, tuple):
+        return type(first)(*(_combine(parts, on_baskets, on_arrays) for parts in zip(*batches, strict=True)))
+    return on_arrays(batches)
+
+
+def pick(batch: Batch, rows: Int64s) -> Batch:
+    return _combine([batch], lambda one: baskets.take(one[0], rows), lambda one: one[0][rows])
+
+
+def where(batch: Batch, is_kept: Any) -> Batch:
+    return batch if is_kept.all() else pick(batch, np.flatnonzero(is_kept))
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    """There must be at least one."""
+    return _combine(batches, baskets.concatenate, np.concatenate)
+
+
+def route(batch: Batch, partitions: Int64s) -> Iterator[tuple[int, Batch]]:
+    """Send each row to its partition."""
+    counts, order = np.bincount(partitions), np.argsort(baskets.narrow(partitions), kind="stable")
+    starts = baskets.starts_of(counts)
+    for target in np.flatnonzero(counts).tolist():
+        yield target, pick(batch, order[starts[target] : starts[target + 1]])

@@ -1,0 +1,74 @@
+"""Keep each group's best k results."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from patmine_dist.engine.batches import Batch, join, pick, route
+from patmine_dist.engine.blocks import Census
+from patmine_dist.engine.keys import places_in_runs, sort_rows, to_arrow
+from patmine_dist.engine.pipeline import Sizes
+from patmine_dist.engine.runner import Parts, Runner, T, each_many
+from patmine_dist.kernels.structs import Int64s
+
+Ranking = Callable[
+    [Batch], tuple[Int64s, list[pa.Array]]
+]  # each row's group, and columns that put the best first
+
+_DESCENT = 0.75
+
+
+def kth_item_counts(census: Census, eligible: Int64s, k: int, *, distinct: bool) -> Int64s:
+    """Each group's k-th highest count among the eligible entries, or 0 if it has fewer."""
+    groups, counts = census.entry_groups[eligible], census.counts[eligible]
+    order = np.lexsort((-counts, groups))
+    groups, counts = groups[order], counts[order]
+    if distinct:
+        is_new = (np.diff(groups, prepend=-1) != 0) | (np.diff(counts, prepend=-1) != 0)
+        groups, counts = groups[is_new], counts[is_new]
+    kth, is_kth = np.zeros(len(census.totals), np.int64), places_in_runs(groups) == k - 1
+    kth[groups[is_kth]] = counts[is_kth]
+    return kth
+
+
+def descend(attempt: Callable[[Int64s], tuple[T, Sizes]], k: int, first: Int64s, lowest: Int64s) -> T:
+    """Lower each group's threshold until it has k results, for searches whose threshold cannot rise."""
+    counts = np.maximum(first, lowest)
+    while True:
+        result, sizes = attempt(counts)
+        found = np.zeros(len(counts), np.int64)
+        for (group, _), count in sizes.items():
+            found[group] += count
+        is_short = (found < k) & (counts > lowest)
+        if not is_short.any():
+            return result
+        counts = np.where(is_short, np.maximum((counts * _DESCENT).astype(np.int64), lowest), counts)
+
+
+def _best(k: int, ranking: Ranking[Batch], batch: Batch) -> tuple[Batch, int]:
+    groups, columns = ranking(batch)
+    order = sort_rows([to_arrow(groups), *columns])
+    best = order[places_in_runs(groups[order]) < k]
+    return pick(batch, best), len(best)
+
+
+def _keep_best(k: int, ranking: Ranking[Batch], batches: Iterator[Batch]) -> Iterator[Batch]:
+    waiting, kept, added = [], 0, 0
+    for batch in batches:
+        waiting.append(batch)
+        added += len(ranking(batch)[0])
+        if added > max(kept, 1 << 16):  # doubling keeps the total work linear
+            best, kept = _best(k, ranking, join(waiting))
+            waiting, added = [best], 0
+    if waiting:
+        yield _best(k, ranking, join(waiting))[0]
+
+
+def best_of(
+    found: Parts[Batch], k: int, ranking: Ranking[Batch], runner: Runner, group_count: int
+) -> Parts[Batch]:
+    count, keep_best = min(runner.parallelism, max(group_count, 1)), partial(_keep_best, k, ranking)
+    routed = found.map(keep_best).map(each_many(lambda batch: route(batch, ranking(batch)[0] % count)))
+    return routed.shuffle(count, "Mining").map(lambda pairs: keep_best(batch for _, batch in pairs))

@@ -1,0 +1,1 @@
+"""The loops behind association rules and recommendations."""

@@ -1,0 +1,198 @@
+"""`FPGrowth` and `FPGrowthModel`, with the parameters, defaults and columns of MLlib's."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from pyspark import keyword_only
+from pyspark.ml import Estimator, Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param.shared import HasPredictionCol
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructField, StructType
+
+from patmine_dist.engine.keys import to_arrow
+from patmine_dist.engine.runner import each
+from patmine_dist.engine.spark import SparkRunner, materialise
+from patmine_dist.errors import InputError
+from patmine_dist.ml.persistence import Persistent
+from patmine_dist.patterns.baskets import basket_records
+from patmine_dist.patterns.itemsets import itemsets_and_totals
+from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
+from patmine_dist.rules.association import association_rules
+from patmine_dist.rules.matching import Matched, match
+from patmine_dist.rules.recommendation import arrange_rules
+
+Stage = TypeVar("Stage", bound="_FPGrowthParams")
+
+_RULE_COLUMNS = ("antecedent", "consequent", "confidence", "lift", "support")
+
+
+class _FPGrowthParams(HasPredictionCol):
+    itemsCol: Param[str] = Param(Params._dummy(), "itemsCol", "items column name", TypeConverters.toString)
+    minSupport: Param[float] = Param(
+        Params._dummy(),
+        "minSupport",
+        "The least share of baskets that an itemset is in, from 0 to 1.",
+        TypeConverters.toFloat,
+    )
+    numPartitions: Param[int] = Param(
+        Params._dummy(), "numPartitions", "Ignored: the plan chooses its tasks.", TypeConverters.toInt
+    )
+    minConfidence: Param[float] = Param(
+        Params._dummy(),
+        "minConfidence",
+        "The least confidence of a rule, from 0 to 1.",
+        TypeConverters.toFloat,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setDefault(minSupport=0.3, minConfidence=0.8, itemsCol="items", predictionCol="prediction")
+
+    def getItemsCol(self) -> str:
+        return self.getOrDefault(self.itemsCol)
+
+    def getMinSupport(self) -> float:
+        return self.getOrDefault(self.minSupport)
+
+    def getNumPartitions(self) -> int:
+        return self.getOrDefault(self.numPartitions)
+
+    def getMinConfidence(self) -> float:
+        return self.getOrDefault(self.minConfidence)
+
+    def setItemsCol(self: Stage, value: str) -> Stage:
+        return self._set(itemsCol=value)
+
+    def setMinConfidence(self: Stage, value: float) -> Stage:
+        return self._set(minConfidence=value)
+
+    def setPredictionCol(self: Stage, value: str) -> Stage:
+        return self._set(predictionCol=value)
+
+    def _items_column(self, dataset: DataFrame) -> str:
+        """Spark finds a column whatever its case."""
+        wanted = self.getItemsCol()
+        return next(
+            (
+                name
+                for name in [wanted, *dataset.columns]
+                if name in dataset.columns and name.lower() == wanted.lower()
+            ),
+            wanted,
+        )
+
+
+class FPGrowthModel(Model, _FPGrowthParams, Persistent):
+    """Frequent itemsets, the rules that they give at `minConfidence`, and predictions from those."""
+
+    def __init__(self, itemsets: DataFrame, baskets: int) -> None:
+        super().__init__()
+        self._itemsets, self._baskets = itemsets, baskets
+        self._rules: dict[float, DataFrame] = {}
+
+    @property
+    def freqItemsets(self) -> DataFrame:
+        """The columns `items` and `freq`."""
+        return self._itemsets.select("items", "freq")
+
+    @property
+    def associationRules(self) -> DataFrame:
+        """The columns `antecedent`, `consequent`, `confidence`, `lift` and `support`."""
+        return self._current_rules().select(*_RULE_COLUMNS)
+
+    def unpersist(self) -> None:
+        """Free the itemsets and rules now, without waiting for the model to be garbage collected."""
+        for frame in (self._itemsets, *self._rules.values()):
+            frame.unpersist()
+
+    def _current_rules(self) -> DataFrame:
+        confidence = self.getMinConfidence()
+        if confidence not in self._rules:
+            self._rules[confidence] = association_rules(
+                self.freqItemsets, baskets=max(self._baskets, 1), min_confidence=confidence, measures=()
+            )
+        return self._rules[confidence]
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        column, prediction = self._items_column(dataset), self.getPredictionCol()
+        _, layout = basket_records(dataset, BasketColumns(items_col=column))
+        if prediction in dataset.columns:
+            raise InputError(f"Column {prediction} already exists.")
+        # `mapInArrow` cannot take a column with a dot in its name, so all travel under plain ones.
+        names = ["items" if name == column else f"c{place}" for place, name in enumerate(dataset.columns)]
+        plain, runner = dataset.toDF(*names), SparkRunner(dataset.sparkSession)
+        rules = arrange_rules(self._current_rules(), [], "confidence")
+        matched: Any = match(runner, runner.read(plain), layout, rules, 2**31 - 1, ["item"])
+        schema = StructType([*plain.schema, StructField("predicted", plain.schema["items"].dataType)])
+        return matched.map(each(_with_prediction)).lazy_frame(schema).toDF(*dataset.columns, prediction)
+
+    def _save_data(self, path: str) -> dict[str, Any]:
+        self.freqItemsets.write.parquet(
+            f"{path}/data"
+        )  # ascending items are the one global order that MLlib needs
+        return {"numTrainingRecords": self._baskets}
+
+    @classmethod
+    def _load_data(cls, spark: SparkSession, path: str, metadata: dict[str, Any]) -> "FPGrowthModel":
+        if "numTrainingRecords" not in metadata:
+            raise InputError(
+                f"{path} was saved before Spark 2.4, without its number of baskets. Fit the model again."
+            )
+        itemsets = materialise(
+            spark.read.parquet(f"{path}/data").selectExpr("sort_array(items) as items", "freq")
+        )
+        itemsets.count()
+        return cls(itemsets, metadata["numTrainingRecords"])
+
+    def __repr__(self) -> str:
+        return f"FPGrowthModel: uid={self.uid}, numTrainingRecords={self._baskets}"
+
+
+def _with_prediction(matched: Matched) -> pa.RecordBatch:
+    batch, picks = matched
+    items = pa.ListArray.from_arrays(to_arrow(picks.starts.astype(np.int32)), picks.rows["item"]).cast(
+        batch["items"].type
+    )
+    return pa.RecordBatch.from_arrays([*batch.columns, items], [*batch.schema.names, "predicted"])
+
+
+class FPGrowth(Estimator[FPGrowthModel], _FPGrowthParams, Persistent):
+    """Mine frequent itemsets. `fit` materialises them, so the model never reads its input again."""
+
+    _input_kwargs: dict[str, Any]
+
+    @keyword_only
+    def __init__(
+        self,
+        *,
+        minSupport: float = 0.3,
+        minConfidence: float = 0.8,
+        itemsCol: str = "items",
+        predictionCol: str = "prediction",
+        numPartitions: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.setParams(**self._input_kwargs)
+
+    def setParams(self, **parameters: Any) -> "FPGrowth":
+        return self._set(**{name: value for name, value in parameters.items() if value is not None})
+
+    def setMinSupport(self, value: float) -> "FPGrowth":
+        return self._set(minSupport=value)
+
+    def setNumPartitions(self, value: int) -> "FPGrowth":
+        return self._set(numPartitions=value)
+
+    def _fit(self, dataset: DataFrame) -> FPGrowthModel:
+        for name in ("minSupport", "minConfidence"):
+            if not 0 <= self.getOrDefault(name) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, not {self.getOrDefault(name)}.")
+        options = ItemsetOptions(
+            items_col=self._items_column(dataset), min_count=1, min_support=self.getMinSupport() or None
+        )
+        itemsets, totals = itemsets_and_totals(dataset, options)
+        model = FPGrowthModel(itemsets, int(totals.sum()))
+        model._resetUid(self.uid)
+        return self._copyValues(model)

@@ -1,0 +1,118 @@
+"""The nightly job's settings, read from TOML."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from patmine_dist.errors import InputError
+from patmine_dist.patterns.options import as_list
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+CROSS_LEVEL = "across levels"
+
+Names = Annotated[list[str], BeforeValidator(as_list)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class _Table(_Section):
+    path: str | None = None
+    table: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_location(self) -> Any:
+        if (self.path is None) == (self.table is None):
+            raise ValueError("give either path or table")
+        return self
+
+
+class Input(_Table):
+    basket: Annotated[Names, Field(min_length=1)]
+    item: str
+    date: str
+    quantity: str | None = None
+    revenue: str | None = None
+    store: str | None = None
+    exclude: list[str | int] = []
+    max_basket_items: Count | None = None
+    max_basket_quantity: Annotated[float, Field(gt=0)] | None = None
+
+
+class Products(_Table):
+    key: str
+    name: str | None = None
+    hierarchy: Names = []
+
+
+class Window(_Section):
+    days: Annotated[int, Field(ge=1, le=36_500)] = 28
+
+
+class Mining(_Section):
+    min_support: Annotated[float, Field(gt=0, le=1)] | None = None
+    min_count: Count = 10
+    max_len: Count = 3
+    min_confidence: Share = 0.0
+    across_levels: bool = False
+    false_discovery_rate: Share = 0.05
+    popular_items: Annotated[int, Field(ge=0, le=2000)] = 200
+    max_patterns: Count = 20_000_000
+
+
+class Recommendations(_Section):
+    top_k: Count = 5
+    backtest_days: Annotated[int, Field(ge=0)] = 7
+
+
+class Output(_Section):
+    path: str
+
+
+class Config(_Section):
+    input: Input
+    products: Products | None = None
+    window: Window = Window()
+    mining: Mining = Mining()
+    recommendations: Recommendations = Recommendations()
+    output: Output
+
+    @property
+    def levels(self) -> list[str]:
+        """The item column, then the hierarchy columns from the finest."""
+        return [self.input.item, *(self.products.hierarchy if self.products else [])]
+
+    @model_validator(mode="after")
+    def _has_distinct_levels(self) -> Any:
+        if len({*self.levels, CROSS_LEVEL}) <= len(self.levels):
+            raise ValueError("input.item and the columns of products.hierarchy must all differ")
+        return self
+
+
+def parse_config(settings: dict[str, Any], name: str = "The configuration") -> Config:
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        plainer = {"extra_forbidden": "unknown key", "missing": "missing"}
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or 'settings'}: "
+            + plainer.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        )
+        raise InputError(f"{name} is wrong. {'; '.join(faults)}.") from None
+
+
+def read_config(path: str | Path) -> Config:
+    try:
+        return parse_config(tomllib.loads(Path(path).read_text("utf-8-sig")), str(path))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from error

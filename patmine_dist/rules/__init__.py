@@ -1,0 +1,1 @@
+"""Association rules: induction from itemsets, measures, and recommendation."""

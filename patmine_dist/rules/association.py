@@ -1,0 +1,205 @@
+"""Association rules."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from patmine_dist.engine import top_k
+from patmine_dist.engine.batches import pick, where
+from patmine_dist.engine.blocks import Layout
+from patmine_dist.engine.database import read_database
+from patmine_dist.engine.dictionary import Dictionary
+from patmine_dist.engine.itemsets.mining import count_found
+from patmine_dist.engine.keys import as_sort_key, to_arrow
+from patmine_dist.engine.pipeline import Allowance, Sizes, too_many_patterns
+from patmine_dist.engine.runner import Parts, Runner, each, each_many
+from patmine_dist.engine.tuning import current_tuning
+from patmine_dist.errors import InputError
+from patmine_dist.kernels.structs import Int64s
+from patmine_dist.patterns.baskets import basket_records
+from patmine_dist.patterns.itemsets import read_for_query
+from patmine_dist.patterns.options import MAX_PATTERNS
+from patmine_dist.patterns.results import result_schema
+from patmine_dist.patterns.tables import materialised, runner_for
+from patmine_dist.rules import itemset_sources
+from patmine_dist.rules.batch import Rules
+from patmine_dist.rules.false_discovery import add_q_values
+from patmine_dist.rules.induction import induce
+from patmine_dist.rules.itemset_sources import Itemsets
+from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
+from patmine_dist.rules.redundancy import drop_redundant
+
+_COUNTS = ("freq", "antecedent_freq", "consequent_freq", "baskets")
+_CELLS_PER_RULE = 32
+_BATCH_ROWS = 1 << 16
+
+
+def association_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
+    """Find the rules "baskets with `antecedent` also hold `consequent`", with four counts and their measures.
+
+    `data` is baskets or line items, as for `frequent_itemsets`, or a result of that call. With
+    `itemsets`, rules are drawn from those sets only, and everything is counted in `data`.
+
+    It takes the keywords of `frequent_itemsets`, which apply to both sides together, and these:
+        min_confidence, min_lift, max_q_value: inclusive limits. There are none by default.
+        max_consequent_len: 1 by default; None for any length.
+        allow_antecedent, allow_consequent: the only items that may stand on that side.
+        require_antecedent, require_consequent: items that must stand on that side.
+        drop_redundant: leave out a rule if one with a smaller antecedent is at least as confident.
+        top_k, rank_by: keep the best k by `freq` (the default) or by a measure.
+        measures: those wanted after support, confidence and lift (default: all).
+        baskets: the total behind saved itemsets that have no `support` column.
+
+    >>> rules = association_rules([["tea", "milk"], ["tea"]], min_count=1, min_confidence=0.9)
+    >>> rules.select(["antecedent", "consequent", "confidence"]).to_pylist()
+    [{'antecedent': ['milk'], 'consequent': ['tea'], 'confidence': 1.0}]
+    """
+    return materialised(stream_rules(data, itemsets, **keywords))
+
+
+def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
+    """As `association_rules`, but in process it gives a `pyarrow.RecordBatchReader`."""
+    options = RuleOptions(**keywords)
+    if options.algorithm == "sql":
+        raise InputError("Rules need Python workers, so they take no algorithm sql. Choose auto.")
+    is_saved = itemsets is None and itemset_sources.is_saved_result(data, options)
+    if not is_saved and itemsets is None:
+        options.check_for_mining()
+    records, layout = (
+        itemset_sources.saved_records(data, options) if is_saved else basket_records(data, options)
+    )
+    sides = [(side, pa.list_(layout.item)) for side in ("antecedent", "consequent")]
+    numbers = [
+        *((name, pa.int64()) for name in _COUNTS),
+        *((name, pa.float64()) for name in options.measure_columns),
+    ]
+    schema = result_schema(layout, [*sides, *numbers])
+    with runner_for(data) as runner:
+        if is_saved:
+            dictionary, rules = _derive(
+                runner, itemset_sources.saved(runner, records, layout, options), options
+            )
+        elif itemsets is not None:
+            database = read_database(runner, records, layout)
+            min_counts = np.array(options.min_counts(database.census.totals.tolist()), np.int64)
+            dictionary, rules = _derive(
+                runner, itemset_sources.given(database, itemsets, layout, min_counts), options
+            )
+        else:
+            dictionary, rules = _mine_and_derive(runner, records, layout, options)
+        decode = each_many(partial(_decode, dictionary, options.measure_columns, schema))
+        return rules.map(decode).table(schema, "Listing rules", lazy=True)
+
+
+def _mine_and_derive(
+    runner: Runner, records: Any, layout: Layout, options: RuleOptions
+) -> tuple[Dictionary, Parts[Rules]]:
+    # Rules need the small sets too, so the other limits apply to them and not to the search.
+    database, query = read_for_query(
+        runner, records, layout, replace(options, min_len=1, top_k=None, require=None)
+    )
+    if options.has_count_threshold:
+        return _derive(runner, itemset_sources.mined(database, query, options.max_patterns), options)
+
+    def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Parts[Rules]], Sizes]:
+        itemsets = itemset_sources.mined(
+            database, query._replace(min_counts=min_counts), options.max_patterns
+        )
+        dictionary, rules = _derive(runner, itemsets, options)
+        kept = rules.keep("Deriving rules")
+        return (dictionary, kept), count_found(dictionary, kept.map(each(lambda batch: batch.antecedents)))
+
+    first = top_k.kth_item_counts(database.census, database.census.counts > 0, 2, distinct=False)
+    return top_k.descend(attempt, options.top_k or 0, first, query.min_counts)
+
+
+def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Parts[Rules]]:
+    dictionary, sizes = itemsets.dictionary, Counter[int]()
+    for (_, size), count in count_found(dictionary, itemsets.nearby).items():
+        sizes[size] += count
+    most = sum(count * _splits(size, options.max_consequent_len) for size, count in sizes.items())
+    rules = induce(itemsets, options, max(sizes, default=0))
+    is_sifted = options.top_k or options.drop_redundant or options.max_q_value is not None
+    limit = max(options.max_patterns, MAX_PATTERNS) if is_sifted else options.max_patterns
+    if most > limit:
+        most = _count_rules(rules, limit)
+
+    partitions = max(
+        runner.parallelism, min(math.ceil(most * _CELLS_PER_RULE / current_tuning().task_cells), 10**4)
+    )
+    if "q_value" in options.measure_columns:
+        rules = add_q_values(rules, dictionary, partitions)
+    if options.max_q_value is not None:
+        rules = rules.map(each(partial(_significant, float(options.max_q_value))))
+    if options.drop_redundant:
+        rules = drop_redundant(rules, len(dictionary.names), partitions)
+    if options.top_k:
+        rules = top_k.best_of(
+            rules,
+            options.top_k,
+            partial(_ranking, dictionary, options.rank_by),
+            runner,
+            len(dictionary.totals),
+        )
+    if is_sifted and most > options.max_patterns:
+        rules = rules.keep("Deriving rules")
+        _count_rules(rules, options.max_patterns)
+    return dictionary, rules
+
+
+def _splits(size: int, longest: int | None) -> int:
+    """How many rules a set of this size can give."""
+    return sum(math.comb(size, length) for length in range(1, min(longest or size, size - 1, 64) + 1))
+
+
+def _count_rules(rules: Parts[Rules], limit: int) -> int:
+    allowance = Allowance(limit)
+
+    def count(batch: Rules) -> int:
+        if not allowance.spend(len(batch.freq)):
+            raise too_many_patterns(limit)
+        return len(batch.freq)
+
+    if (total := rules.map(each(count)).reduce(sum, "Checking the size of the result")) > limit:
+        raise too_many_patterns(limit)
+    return total
+
+
+def _significant(bound: float, rules: Rules) -> Rules:
+    return where(rules, rules.known["q_value"] <= bound)
+
+
+def _ranking(dictionary: Dictionary, measure: str, rules: Rules) -> tuple[Int64s, list[pa.Array]]:
+    """By the measure, then by count, then the shorter and smaller antecedent and consequent."""
+    scores = rules.measure(measure, rules.counts(dictionary)) * (1 if measure in LOWER_IS_BETTER else -1)
+    columns = [
+        to_arrow(scores),
+        to_arrow(-rules.freq),
+        *as_sort_key(rules.antecedents),
+        *as_sort_key(rules.consequents),
+    ]
+    return rules.groups(dictionary), columns
+
+
+def _decode(
+    dictionary: Dictionary, measures: list[str], schema: pa.Schema, rules: Rules
+) -> Iterator[pa.RecordBatch]:
+    for first in range(0, len(rules.freq), _BATCH_ROWS):
+        batch = (
+            rules
+            if len(rules.freq) <= _BATCH_ROWS
+            else pick(rules, np.arange(first, min(first + _BATCH_ROWS, len(rules.freq))))
+        )
+        counts, sides = (
+            batch.counts(dictionary),
+            map(dictionary.item_lists, (batch.antecedents, batch.consequents)),
+        )
+        numbers = [*counts.integers, *(batch.measure(name, counts) for name in measures)]
+        columns = [*dictionary.key_columns(batch.groups(dictionary)), *sides, *map(to_arrow, numbers)]
+        yield pa.RecordBatch.from_arrays(columns, schema=schema)

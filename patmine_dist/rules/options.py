@@ -1,0 +1,80 @@
+"""The keywords of `association_rules`, checked before anything is read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from patmine_dist.errors import InputError, option
+from patmine_dist.patterns.options import (
+    ItemsetOptions,
+    Names,
+    Number,
+    as_list,
+    check_choice,
+    check_whole,
+    exact_number,
+)
+
+BASIC_MEASURES = ("support", "confidence", "lift")
+FURTHER_MEASURES = (
+    "leverage", "conviction", "jaccard", "cosine", "kulczynski", "certainty", "zhang", "odds_ratio", "chi_squared", "p_value", "q_value",
+)  # fmt: skip
+LOWER_IS_BETTER = ("p_value", "q_value")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions(ItemsetOptions):
+    min_confidence: Number | None = None
+    min_lift: Number | None = None
+    max_q_value: Number | None = None
+    max_consequent_len: int | None = 1
+    allow_antecedent: Any = None
+    allow_consequent: Any = None
+    require_antecedent: Any = None
+    require_consequent: Any = None
+    drop_redundant: bool = False
+    rank_by: str = "freq"
+    measures: Names = FURTHER_MEASURES
+    baskets: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for keyword, most in (("min_confidence", 1), ("max_q_value", 1), ("min_lift", None)):
+            value = getattr(self, keyword)
+            if value is not None and not 0 <= exact_number(keyword, value) <= (most or float("inf")):
+                raise InputError(
+                    f"{option(keyword)} must be {'from 0 to 1' if most else '0 or more'}, not {value}."
+                )
+        for keyword in ("max_consequent_len", "baskets"):
+            if getattr(self, keyword) is not None:
+                check_whole(keyword, getattr(self, keyword))
+        check_choice("rank_by", self.rank_by, ("freq", *BASIC_MEASURES, *FURTHER_MEASURES))
+        for measure in as_list(self.measures):
+            check_choice("measures", measure, (*BASIC_MEASURES, *FURTHER_MEASURES))
+        if self.with_baskets:
+            raise InputError(f"Rules do not list their baskets, so they take no {option('with_baskets')}.")
+
+    def check_threshold(self) -> None:
+        """Saved itemsets need none, so `check_for_mining` asks once the input is known."""
+
+    def check_for_mining(self) -> None:
+        ItemsetOptions.check_threshold(self)
+        if not self.has_count_threshold and self.rank_by not in ("freq", "support"):
+            raise InputError(
+                f"The best rules by {self.rank_by} would be those seen once. "
+                f"Give {option('min_support')} or {option('min_count')} too."
+            )
+        if not self.has_count_threshold and (self.kind == "maximal" or self.max_q_value is not None):
+            raise InputError(
+                f"Maximal sets and q-values depend on {option('min_support')} or {option('min_count')}. Give one."
+            )
+        if self.baskets is not None:
+            raise InputError(f"{option('baskets')} is the total behind saved itemsets. Baskets are counted.")
+
+    @property
+    def has_count_threshold(self) -> bool:
+        return self.min_support is not None or self.min_count is not None
+
+    @property
+    def measure_columns(self) -> list[str]:
+        wanted = {*as_list(self.measures), self.rank_by, "q_value" if self.max_q_value is not None else None}
+        return [*BASIC_MEASURES, *(measure for measure in FURTHER_MEASURES if measure in wanted)]

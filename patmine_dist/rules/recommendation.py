@@ -1,0 +1,166 @@
+"""Recommend items for baskets."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from patmine_dist.engine.blocks import Layout
+from patmine_dist.engine.keys import places_in_runs, to_arrow
+from patmine_dist.engine.runner import each_many
+from patmine_dist.errors import InputError, option
+from patmine_dist.patterns.baskets import basket_records, is_list
+from patmine_dist.patterns.options import BasketColumns, check_whole
+from patmine_dist.patterns.tables import (
+    column_names,
+    is_spark,
+    materialised,
+    quoted,
+    runner_for,
+    schema_of,
+    select,
+)
+from patmine_dist.rules.association import association_rules
+from patmine_dist.rules.matching import Matched, match
+from patmine_dist.rules.options import LOWER_IS_BETTER
+
+_BATCH_ROWS = 1 << 15
+
+
+def recommend(
+    data: Any, rules: Any = None, *, top_k: int = 5, rank_by: str = "confidence", **keywords: Any
+) -> Any:
+    """For each basket, the `top_k` items that it lacks, as its key, `item`, `rank`, `score` and `antecedent`.
+
+    `rules` is a table with the columns `antecedent`, `consequent` and `rank_by`. Without it, rules are
+    mined from `data` with the keywords of `association_rules`. An item's score is that of its best rule.
+    Ties go to the rule with the higher `freq`, then to the smaller item, then to the shorter antecedent.
+
+    The key is `group_by` and `basket_col` or `id_col`. By default it is every other column, or else the
+    items themselves; for a plain list it is the position, `basket`.
+
+    >>> picks = recommend([["tea", "milk"], ["tea"]], min_count=1)
+    >>> picks.to_pylist()
+    [{'basket': 1, 'item': 'milk', 'rank': 1, 'score': 0.5, 'antecedent': ['tea']}]
+    """
+    return materialised(stream_recommendations(data, rules, top_k=top_k, rank_by=rank_by, **keywords))
+
+
+def stream_recommendations(
+    data: Any, rules: Any = None, *, top_k: int = 5, rank_by: str = "confidence", **keywords: Any
+) -> Any:
+    """As `recommend`, but in process it gives a `pyarrow.RecordBatchReader`."""
+    check_whole("top_k", top_k, 2**31 - 1)
+    own = {field.name for field in fields(BasketColumns)}
+    if rules is not None and (unused := sorted(keywords.keys() - own)):
+        raise InputError(
+            f"{option(unused[0])} is for mining rules, and the rules are given. Filter them instead."
+        )
+    columns = BasketColumns(**{name: value for name, value in keywords.items() if name in own})
+    if not column_names(data):
+        data = select(data, [columns.items_col], columns.items_col)
+        data = data.append_column("basket", to_arrow(np.arange(len(data))))
+    if not columns.id_columns:
+        columns = replace(
+            columns, id_col=[name for name in column_names(data) if name not in columns.columns]
+        )
+    records, layout = basket_records(
+        data, replace(columns, weight_col=None), with_ids=bool(columns.id_columns)
+    )
+    schema = _schema(layout, columns)
+
+    with ExitStack() as stack:
+        if rules is None:
+            rules = association_rules(
+                select(data, columns.columns, ""), **keywords, measures=[rank_by] if rank_by != "freq" else []
+            )
+            if is_spark(rules):
+                stack.callback(rules.unpersist)
+        runner = stack.enter_context(runner_for(data))
+        baskets = runner.read(records).map(each_many(_sliced))
+        arranged = arrange_rules(rules, layout.keys.names, rank_by)
+        matched = match(
+            runner,
+            baskets,
+            layout,
+            arranged,
+            top_k,
+            ["item", "score", "antecedent"],
+            lower_is_better=rank_by in LOWER_IS_BETTER,
+        )
+        return matched.map(each_many(partial(_decode, columns, schema))).table(
+            schema, "Recommending", lazy=True
+        )
+
+
+def arrange_rules(rules: Any, groups: list[str], score: str) -> Any:
+    """The rules' columns under the names that the index takes."""
+    names = column_names(rules)
+    leading = names[: names.index("antecedent")] if "baskets" in names and "antecedent" in names else []
+    if ungrouped := [name for name in leading if name not in groups]:
+        raise InputError(f"The rules are per {ungrouped[0]!r}. Name that column in {option('group_by')}.")
+    sources = {"antecedent": "antecedent", "consequent": "consequent", "score": score}
+    sources |= {f"key{place}": name for place, name in enumerate(groups)} | (
+        {"freq": "freq"} if "freq" in names else {}
+    )
+    table = select(rules, list(dict.fromkeys(sources.values())), "")
+    types = {field.name: field.type for field in schema_of(table)}
+    if not (is_list(types["antecedent"]) and is_list(types["consequent"])):
+        raise InputError("The rules' columns 'antecedent' and 'consequent' must hold lists of items.")
+    if not (pa.types.is_floating(types[score]) or pa.types.is_integer(types[score])):
+        raise InputError(f"The rules' column {score!r} must hold numbers to be a score, not {types[score]}.")
+    if is_spark(table):
+        return table.selectExpr(
+            *(f"{quoted(source)} as {name}" for name, source in sources.items()),
+            *["0L as freq"] * ("freq" not in names),
+        )
+    return pa.table(
+        {"freq": np.zeros(len(table), np.int64)} | {name: table[source] for name, source in sources.items()}
+    )
+
+
+def _schema(layout: Layout, columns: BasketColumns) -> pa.Schema:
+    keys = {field.name: field.type for field in layout.keys}
+    if len(columns.id_columns) > 1:
+        keys |= {field.name: field.type for field in layout.id or ()}
+    else:
+        keys |= (
+            {columns.id_columns[0]: layout.id} if layout.id else {columns.items_col: pa.list_(layout.item)}
+        )
+    own = {
+        "item": layout.item,
+        "rank": pa.int32(),
+        "score": pa.float64(),
+        "antecedent": pa.list_(layout.item),
+    }
+    if taken := [name for name in keys if name.lower() in own]:
+        raise InputError(
+            f"The result has its own column {taken[0].lower()!r}. Rename that column, or name another key in {option('id_col')}."
+        )
+    return pa.schema([*keys.items(), *own.items()])
+
+
+def _sliced(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    return (batch.slice(first, _BATCH_ROWS) for first in range(0, len(batch), _BATCH_ROWS))
+
+
+def _decode(columns: BasketColumns, schema: pa.Schema, matched: Matched) -> Iterator[pa.RecordBatch]:
+    batch, picks = matched
+    keys = {name: batch[f"key{place}"] for place, name in enumerate(columns.group_columns)}
+    if columns.id_columns:
+        keys |= dict(
+            zip(
+                columns.id_columns,
+                batch["id"].flatten() if len(columns.id_columns) > 1 else [batch["id"]],
+                strict=True,
+            )
+        )
+    else:
+        keys[columns.items_col] = batch["items"]
+    values = {name: key.take(to_arrow(picks.baskets)) for name, key in keys.items()} | picks.rows
+    values["rank"] = to_arrow(places_in_runs(picks.baskets) + 1)
+    yield pa.RecordBatch.from_arrays([values[field.name].cast(field.type) for field in schema], schema=schema)
