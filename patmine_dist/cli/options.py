@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from patmine_dist.errors import InputError
+
 if TYPE_CHECKING:
     from patmine_dist.formats.source import Source
 
@@ -56,17 +58,60 @@ class InputFlags:
     ]
     format: Annotated[
         str | None,
-        option(metavar="NAME", help="parquet, dat, or table for a catalog table. Default: by extension."),
+        option(
+            metavar="NAME",
+            help="parquet, csv, tsv, jsonl, xlsx, baskets, dat or table. Default: by extension.",
+        ),
     ] = None
     where: Annotated[
         str | None, option(metavar="SQL", help="Keep rows that meet this predicate; prunes partitions.")
     ] = None
+    layout: Annotated[
+        str | None, option(metavar="NAME", help="one-hot, or attributes for column=value items.")
+    ] = None
+    ignore_col: Annotated[
+        list[str] | None, option(metavar="COL", help="Makes no items in a --layout. Repeatable.")
+    ] = None
+    encoding: Annotated[
+        str | None, option(metavar="NAME", help="Of text, such as cp1252. Default: utf-8.")
+    ] = None
+    delimiter: Annotated[
+        str | None, option(metavar="MARK", help="Between fields: a mark, tab or space. Default: found.")
+    ] = None
+    item_separator: Annotated[
+        str | None, option(metavar="MARK", help="Between the items in a cell of --items-col.")
+    ] = None
+    header_line: Annotated[
+        int | None, option(metavar="N", help="The line of the column names. Default: found.")
+    ] = None
+    total_row: Annotated[
+        str | None, option(metavar="skip|keep", help="For a last row that looks like totals.")
+    ] = None
+    sheet: Annotated[str | None, option(metavar="NAME", help="The sheet of a workbook that has several.")] = (
+        None
+    )
+    decimal: Annotated[
+        str | None, option(metavar="MARK", help="The decimal mark, where 1.234 is ambiguous.")
+    ] = None
+    date_order: Annotated[
+        str | None, option(metavar="dmy|mdy|ymd", help="Where 01/02/2025 is ambiguous.")
+    ] = None
+    time_zone: Annotated[
+        str | None, option(metavar="NAME", help="Gives an instant its day. Default: UTC.")
+    ] = None
 
     def source(self, baskets: "BasketFlags | None" = None) -> "Source":
-        """The input. Given the basket columns, it reads their weight as a number."""
+        """The input. Given the basket columns, it reads weights as numbers and items as lists."""
         from patmine_dist.formats.source import Source
 
-        return Source(**given(self))
+        types = {}
+        if baskets and baskets.weight_col:
+            types[baskets.weight_col] = "integer"
+        if baskets and baskets.item_col is None and not self.layout:
+            types[baskets.items_col or "items"] = "list"
+        if baskets and self.layout and (baskets.item_col or baskets.items_col):
+            raise InputError("--layout makes the items, so it cannot be used with --item-col or --items-col.")
+        return Source(**given(self), types=types)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +145,22 @@ class LimitFlags:
     max_len: Annotated[int | None, option(metavar="N", help="Greatest size of a pattern.")] = None
     max_patterns: Annotated[
         int | None, option(metavar="N", help="Fail past this many results. Default: 10^9.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsetFlags:
+    kind: Annotated[
+        str | None, option(metavar="NAME", help="all (default), closed, maximal or generators.")
+    ] = None
+    require: Annotated[
+        list[str] | None, option(metavar="ITEM", help="Keep itemsets that hold this item. Repeatable.")
+    ] = None
+    exclude: Annotated[list[str] | None, option(metavar="ITEM", help="Leave this item out. Repeatable.")] = (
+        None
+    )
+    algorithm: Annotated[
+        str | None, option(metavar="NAME", help="auto (default), apriori, fpgrowth, eclat, lcm or sql.")
     ] = None
 
 

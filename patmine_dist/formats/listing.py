@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -27,6 +28,9 @@ class Listing:
     @property
     def spark_paths(self) -> list[str]:
         return [literal_spark_path(path) for path in self.paths]
+
+    def only(self, paths: Iterable[str]) -> Listing:
+        return Listing(self.root, {path: self.sizes[path] for path in paths})
 
 
 def is_url(location: str) -> bool:
@@ -51,7 +55,8 @@ def list_local(location: str) -> Listing:
         root, matches = _fixed_prefix(location), glob.glob(location, recursive=True)
         if not matches:
             raise InputError(f"The input {location} does not exist.")
-    files = [file for match in matches for file in _files_at(match) if _is_data(os.path.relpath(file, root))]
+    found = (file for match in matches for file in _files_at(match))
+    files = [file for file in found if is_data(os.path.relpath(file, root))]
     return _listing(location, root, {file: os.path.getsize(file) for file in files})
 
 
@@ -112,10 +117,11 @@ def _files_at(path: str) -> list[str]:
     return [os.path.join(folder, name) for folder, _, names in walk for name in names]
 
 
-def _is_data(relative_path: str) -> bool:
+def is_data(relative_path: str) -> bool:
     """Leave out what Spark leaves out: markers, checksums and the folders of unfinished writes."""
     parts = Path(relative_path).parts
-    return not any(part.startswith(".") or (part.startswith("_") and "=" not in part) for part in parts)
+    hidden = (".", "~$")  # The second is the lock file of an open workbook.
+    return not any(part.startswith(hidden) or (part.startswith("_") and "=" not in part) for part in parts)
 
 
 def _listing(location: str, root: str, sizes: dict[str, int]) -> Listing:

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import glob
-from typing import TYPE_CHECKING
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import IO, TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from patmine_dist.errors import InputError
-from patmine_dist.formats.listing import Listing, is_url, literal_spark_path, spark_path
+from patmine_dist.formats.chunks import Chunk
+from patmine_dist.formats.conversion import is_list, wall_clock_on_spark
+from patmine_dist.formats.listing import Listing, literal_spark_path, spark_path
+from patmine_dist.formats.opening import can_seek, open_raw
 from patmine_dist.formats.partitions import partition_types
-from patmine_dist.formats.selection import Selection, connect_duckdb, spark_name
+from patmine_dist.formats.selection import connect_duckdb, duckdb_name, spark_name
+from patmine_dist.formats.shaping import Shaping
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession
 
+_FOOTERS_AT_ONCE = 8
 _SIGNED = {
     pa.uint8(): pa.int16(),
     pa.uint16(): pa.int32(),
@@ -25,73 +32,89 @@ _SIGNED = {
 _DUCKDB_TYPES = {pa.int32(): "INTEGER", pa.int64(): "BIGINT", pa.date32(): "DATE", pa.string(): "VARCHAR"}
 
 
-def column_names(listing: Listing, spark: SparkSession | None) -> list[str]:
-    _, stored = _sample(listing, spark)
-    return list(stored | _partitions(listing, stored))
+class ParquetFiles:
+    def __init__(self, listing: Listing, spark: SparkSession | None) -> None:
+        self._listing, self._spark = listing, spark
+        self._sample, self._stored = self._newest_readable()
+        self._partitions = _partitions(listing, self._stored)
+        self._types = self._stored | self._partitions
+        self.schema = pa.schema({name: _plain(kind) for name, kind in self._types.items()})
 
+    def read(self, shaping: Shaping) -> pa.Table:
+        import duckdb
 
-def read(listing: Listing, selection: Selection) -> pa.Table:
-    import duckdb
-
-    sample, stored = _sample(listing)
-    partitions = _partitions(listing, stored)
-    types = stored | partitions
-    needed = selection.needed_from(list(types))
-    hive_types = ", ".join(f"{_text(key)}: {_DUCKDB_TYPES[kind]}" for key, kind in partitions.items())
-    hive = f"hive_types = {{{hive_types}}}" if partitions else "hive_partitioning = false"
-    # DuckDB takes its types from the first file.
-    paths = ", ".join(_text(glob.escape(path)) for path in dict.fromkeys([sample, *listing.paths]))
-    try:
-        rows = connect_duckdb().sql(f"FROM read_parquet([{paths}], {hive}, filename = '_file')")
-        table = selection.of_relation(rows).to_arrow_table()
-        used = Selection(["_file"], selection.where).of_relation(rows).distinct().fetchall()
-    except duckdb.Error as error:
-        raise InputError(f"Cannot read {listing.root}: {str(error).splitlines()[0]}") from error
-    for (path,) in used:
-        _check_fits(path, sample, {name: stored[name] for name in needed if name not in partitions})
-    schema = pa.schema({name: _plain(types[name]) for name in selection.columns})
-    return table.cast(schema, safe=False)  # Unsafe only in dropping nanoseconds.
-
-
-def read_on_spark(spark: SparkSession, listing: Listing, selection: Selection) -> DataFrame:
-    from pyspark.sql import functions as sql
-    from pyspark.sql.pandas.types import from_arrow_schema
-
-    _, stored = _sample(listing, spark)
-    partitions = _partitions(listing, stored)
-    types = stored | partitions
-    needed = selection.needed_from(list(types))
-    schema = pa.schema({name: _plain(types[name], nanos_as_long=True) for name in [*needed, *partitions]})
-    spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
-    reader = spark.read.schema(from_arrow_schema(schema, prefer_timestamp_ntz=True))
-    if partitions:
-        reader = reader.option("basePath", spark_path(listing.root))
-    frame = reader.parquet(*listing.spark_paths)
-    columns = [_from_nanos(sql.col(spark_name(name)), types[name]).alias(name) for name in needed]
-    return selection.of_frame(frame.select(columns))
-
-
-def _sample(listing: Listing, spark: SparkSession | None = None) -> tuple[str, dict[str, pa.DataType]]:
-    """Take column types from the last readable file, which in dated partitions is the newest.
-
-    A broken file is an error only if --where keeps its partition, and then the reader reports it.
-    """
-    faults = []
-    for path in reversed(listing.paths):
+        needed = shaping.needed_from(self.schema.names)
+        kept = self._checked_files(shaping, needed)
+        early, late = shaping.where.split(needed, shaping.converted(self.schema))
+        schema = pa.schema(map(self.schema.field, needed))
+        types = ", ".join(f"{_text(key)}: {_DUCKDB_TYPES[kind]}" for key, kind in self._partitions.items())
+        hive = f"hive_types = {{{types}}}" if types else "hive_partitioning = false"
+        paths = ", ".join(_text(glob.escape(path)) for path in kept.paths)
+        table = schema.empty_table()
         try:
-            return path, _stored_types(_remote_footer(spark, path) if spark and is_url(path) else path)
+            if kept.paths:
+                rows = connect_duckdb().sql(f"FROM read_parquet([{paths}], {hive}, union_by_name = true)")
+                table = early.of_relation(rows.project(", ".join(map(duckdb_name, needed)))).to_arrow_table()
+        except duckdb.Error as error:
+            raise InputError(f"Cannot read {kept.root}: {str(error).splitlines()[0]}") from error
+        table = table.cast(schema, safe=False)  # Unsafe only in dropping nanoseconds.
+        return replace(shaping, where=late).shaper()(Chunk(table, lambda _: kept.root))
+
+    def frame(self, spark: SparkSession, shaping: Shaping) -> DataFrame:
+        """Give the columns that are needed, as they are stored, of the files that are needed."""
+        from pyspark.sql import functions as sql
+        from pyspark.sql.pandas.types import from_arrow_schema
+
+        needed = shaping.needed_from(self.schema.names)
+        kept = self._checked_files(shaping, needed)
+        fields = {
+            name: _plain(self._types[name], nanos_as_long=True) for name in [*needed, *self._partitions]
+        }
+        spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+        reader = spark.read.schema(from_arrow_schema(pa.schema(fields), prefer_timestamp_ntz=True))
+        if self._partitions:
+            reader = reader.option("basePath", spark_path(kept.root))
+        frame = reader.parquet(*(kept.spark_paths or [literal_spark_path(self._sample)]))
+        columns = [_from_nanos(sql.col(spark_name(name)), self._types[name]).alias(name) for name in needed]
+        return frame.select(columns) if kept.paths else frame.select(columns).limit(0)
+
+    def _newest_readable(self) -> tuple[str, dict[str, pa.DataType]]:
+        """Take column types from the last readable file, which in dated partitions is the newest."""
+        faults = []
+        for path in reversed(self._listing.paths):
+            try:
+                return path, self._types_in(path)
+            except InputError as error:
+                faults.append(error)
+        raise faults[0]
+
+    def _checked_files(self, shaping: Shaping, needed: list[str]) -> Listing:
+        """Left alone, Spark gives nulls for a column that a file lacks, and DuckDB reads 007 as 7."""
+        kept = shaping.pruned(self._listing, self._partitions, needed)
+        expected = {name: self._stored[name] for name in needed if name not in self._partitions}
+        paths = [path for path in kept.paths if can_seek(path, self._spark)]
+        with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
+            for path, found in zip(paths, pool.map(self._types_in, paths), strict=True):
+                _check_fits(path, found, self._sample, expected)
+        return kept
+
+    def _types_in(self, path: str) -> dict[str, pa.DataType]:
+        try:
+            if self._spark and not can_seek(path, self._spark):
+                return _stored_types(_fetched_footer(self._spark, path))
+            with open_raw(path, self._listing.sizes[path], self._spark) as file:
+                return _stored_types(file)
         except (OSError, pa.ArrowInvalid) as error:
-            faults.append(f"Cannot read {path} as Parquet: {error}")
-    raise InputError(faults[0])
+            raise InputError(f"Cannot read {path} as Parquet: {error}") from error
 
 
-def _remote_footer(spark: SparkSession, path: str) -> pa.BufferReader:
+def _fetched_footer(spark: SparkSession, path: str) -> pa.BufferReader:
     file = spark.read.format("binaryFile").load(literal_spark_path(path))
     tail = file.selectExpr(f"substring(content, -least(length(content), {2**24}))").head(1)[0][0]
     return pa.BufferReader(bytes(tail))
 
 
-def _stored_types(source: str | pa.BufferReader) -> dict[str, pa.DataType]:
+def _stored_types(source: IO[bytes] | pa.BufferReader) -> dict[str, pa.DataType]:
     with pq.ParquetFile(source) as file:
         types = {field.name: field.type for field in file.schema_arrow}
         # Spark writes instants as INT96, which Arrow shows as nanoseconds without a zone.
@@ -105,11 +128,15 @@ def _partitions(listing: Listing, stored: dict[str, pa.DataType]) -> dict[str, p
     return {key: known.get(key, guess) for key, guess in partition_types(listing).items()}
 
 
-def _check_fits(path: str, sample: str, expected: dict[str, pa.DataType]) -> None:
-    """DuckDB casts other files to the first one's types, even where that rounds 1.5 or reads 007 as 7."""
-    found = _stored_types(path)
+def _check_fits(
+    path: str, found: dict[str, pa.DataType], sample: str, expected: dict[str, pa.DataType]
+) -> None:
     for name, kind in expected.items():
-        schemas = [pa.schema({name: _plain(kind)}), pa.schema({name: _plain(found.get(name, pa.null()))})]
+        if name not in found:
+            raise InputError(f"Column {name!r} is in {sample}, but not in {path}.")
+        if found[name] == kind:
+            continue
+        schemas = [pa.schema({name: _plain(kind)}), pa.schema({name: _plain(found[name])})]
         try:
             fits = pa.unify_schemas(schemas, promote_options="permissive") == schemas[0]
         except pa.ArrowException:
@@ -122,7 +149,7 @@ def _plain(kind: pa.DataType, nanos_as_long: bool = False) -> pa.DataType:
     """Give the type that Spark has for a stored one."""
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type, nanos_as_long)
-    if _is_list(kind):
+    if is_list(kind):
         return pa.list_(_plain(kind.value_type, nanos_as_long))
     if pa.types.is_timestamp(kind):
         return pa.int64() if nanos_as_long and kind.unit == "ns" else pa.timestamp("us", kind.tz and "UTC")
@@ -139,16 +166,12 @@ def _from_nanos(column: Column, kind: pa.DataType) -> Column:
 
     if _plain(kind) == _plain(kind, nanos_as_long=True):
         return column
-    if _is_list(kind):
+    if is_list(kind):
         return sql.transform(column, lambda item: _from_nanos(item, kind.value_type))
     micros = sql.call_function("div", column, sql.lit(1000))
     if kind.tz:
         return sql.timestamp_micros(micros)
-    return sql.expr("TIMESTAMP_NTZ '1970-01-01 00:00:00'") + sql.expr("INTERVAL '0.000001' SECOND") * micros
-
-
-def _is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    return wall_clock_on_spark(micros)
 
 
 def _text(value: str) -> str:

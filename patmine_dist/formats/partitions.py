@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -20,6 +21,16 @@ def partition_types(listing: Listing) -> dict[str, pa.DataType]:
         if list(partition) != list(first):
             raise InputError(f"{first_path} and {path} are not partitioned by the same columns.")
     return {key: _type_of({partition[key] for partition in partitions.values()} - {_NULL}) for key in first}
+
+
+def partition_table(listing: Listing, types: dict[str, pa.DataType]) -> pa.Table:
+    """Give the partition values of each file, in path order."""
+    partitions = [_partition_of(path, listing.root) for path in listing.paths]
+    texts = {
+        key: [None if partition[key] == _NULL else unquote(partition[key]) for partition in partitions]
+        for key in types
+    }
+    return pa.table({key: pa.array(texts[key], pa.string()).cast(kind) for key, kind in types.items()})
 
 
 def _partition_of(path: str, root: str) -> dict[str, str]:

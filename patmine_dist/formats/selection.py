@@ -1,13 +1,16 @@
-"""Choose columns and rows, with one meaning in DuckDB and in Spark SQL."""
+"""The predicate of --where, with one meaning in DuckDB and in Spark SQL."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from patmine_dist.errors import InputError
+from patmine_dist.formats.names import find
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,77 +20,134 @@ if TYPE_CHECKING:
 # Others differ between the two engines, often silently: `dayofweek` starts at 0 in one and 1 in the other.
 FUNCTIONS = ("abs", "coalesce", "day", "hour", "length", "lower", "month", "quarter", "trim", "upper", "year")
 _KEYWORDS = ("and", "between", "case", "else", "in", "like", "not", "or", "then", "when")
+_NOT_NAMES = (*_KEYWORDS, "end", "false", "is", "null", "true")
+_TIME_FUNCTIONS = {"day", "hour", "month", "quarter", "year"}
+_TEXT_WORDS = {"length", "like", "lower", "trim", "upper"}
 _TOKEN = re.compile(
     r"""'(?P<text>(?:[^']|'')*)'
       | "(?P<quoted>(?:[^"]|"")*)"
       | `(?P<ticked>[^`]*)`
-      | (?P<word>[^\W\d]\w*)(?P<call>\s*\()?
-      | (?P<foreign>::|//|[\[\]^~;])""",
+      | (?P<word>[^\W\d]\w*)(?=(?P<call>\s*\()|(?P<typed>\s*')|)
+      | (?P<foreign>::|//|[\[\]^~;])
+      | (?P<numeric>\d[\w.]*|<(?!>)|(?<!<)>|[-+*/%])
+      | (?P<bracket>[()])""",
     re.VERBOSE,
 )
 
 
 @dataclass(frozen=True)
-class Selection:
-    columns: Sequence[str]
-    where: str | None = None
+class Predicate:
+    text: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.text.strip())
 
     def __post_init__(self) -> None:
-        for token in _TOKEN.finditer(self.where or ""):
+        for token in _TOKEN.finditer(self.text):
             if token["foreign"] or (token["call"] and token["word"].lower() not in FUNCTIONS + _KEYWORDS):
                 raise InputError(
                     f"--where does not support {token['foreign'] or token['word']!r}. It takes comparisons, "
                     f"AND, OR, NOT, IN, BETWEEN, LIKE, IS NULL and the functions {', '.join(FUNCTIONS)}."
                 )
 
-    def needed_from(self, available: Sequence[str]) -> list[str]:
-        """List the columns to read: the selected ones and those that the predicate names."""
-        for column in self.columns:
-            if column not in available:
-                raise InputError(f"The input has no column {column!r}. Its columns: {', '.join(available)}.")
-        named = {(_name(token) or token["word"] or "").lower() for token in _TOKEN.finditer(self.where or "")}
-        return [column for column in available if column in self.columns or column.lower() in named]
+    def uses(self, available: Sequence[str] | None = None) -> list[tuple[str, str | None]]:
+        """List the columns that are named, each with the kind of value that it is compared with."""
+        named = [(name, kind) for _, name, kind in self._names()]
+        if available is None:
+            return named
+        return [(column, kind) for name, kind in named if (column := find(name, available)) is not None]
+
+    def split(self, available: Sequence[str], late: Collection[str]) -> tuple[Predicate, Predicate]:
+        """Part the conditions that name no `late` column from the others. A row must meet both."""
+        early, rest = list[str](), list[str]()
+        for condition in self._conditions() if self else ():
+            columns = [column for column, _ in Predicate(condition).uses(available)]
+            (rest if any(column in late for column in columns) else early).append(condition)
+        return Predicate(" AND ".join(early)), Predicate(" AND ".join(rest))
 
     def of_relation(self, relation: DuckDBPyRelation) -> DuckDBPyRelation:
         import duckdb
 
-        if self.where:
-            try:
-                relation = relation.filter(_TOKEN.sub(_for_duckdb, self.where))
-            except duckdb.Error as error:
-                raise self.bad_predicate(error) from error
-        return relation.project(", ".join(map(duckdb_name, self.columns)))
-
-    def of_table(self, table: pa.Table) -> pa.Table:
-        if not self.where:
-            return table.select(self.columns)
-        import duckdb
-
         try:
-            return self.of_relation(connect_duckdb().from_arrow(table)).to_arrow_table()
-        except duckdb.DataError as error:
-            raise self.bad_predicate(error) from error
+            return relation.filter(self._sql(relation.columns, duckdb_name)) if self else relation
+        except duckdb.Error as error:
+            raise self._refusal(error) from error
 
     def of_frame(self, frame: DataFrame) -> DataFrame:
         from pyspark.errors import AnalysisException
 
-        if self.where:
-            try:
-                frame = frame.where(_TOKEN.sub(_for_spark, self.where))
+        try:
+            if self:
+                frame = frame.where(_TOKEN.sub(_text_for_spark, self._sql(frame.columns, spark_name)))
                 frame.schema  # noqa: B018 (Spark Connect analyses the predicate only now)
-            except AnalysisException as error:
-                raise self.bad_predicate(error) from error
-        return frame.select(*map(spark_name, self.columns))
+        except AnalysisException as error:
+            raise self._refusal(error) from error
+        return frame
 
-    def bad_predicate(self, error: Exception) -> InputError:
-        return InputError(f"Cannot apply --where {self.where!r}: {str(error).strip().splitlines()[0]}")
+    def mask(self, table: pa.Table, values: Callable[[str, str | None], pa.Array]) -> pa.ChunkedArray:
+        """Test each row. `values` gives a column as the kind of value that it is compared with."""
+        import duckdb
+        import pyarrow as pa
+
+        uses = list(dict.fromkeys(self.uses(table.column_names)))
+        aliases = {use: f"{use[0]}#{place}" for place, use in enumerate(uses)}
+        operands = pa.table({"#": pa.nulls(len(table))} | {aliases[use]: values(*use) for use in uses})
+        try:
+            test = self._sql(table.column_names, duckdb_name, aliases)
+            rows = _shared_connection().cursor().from_arrow(operands)
+            return rows.project(f"coalesce(({test})::BOOLEAN, false)").to_arrow_table()[0]
+        except duckdb.Error as error:
+            raise self._refusal(error) from error
+
+    def _sql(
+        self,
+        available: Sequence[str],
+        quote: Callable[[str], str],
+        aliases: Mapping[tuple[str, str | None], str] | None = None,
+    ) -> str:
+        text = self.text
+        for token, name, kind in reversed(list(self._names())):
+            column = find(name, available)
+            if column is not None or not token["word"]:
+                target = (aliases or {}).get((column or name, kind), column or name)
+                text = text[: token.start()] + quote(target) + text[token.end() :]
+        return text
+
+    def _names(self) -> Iterator[tuple[re.Match[str], str, str | None]]:
+        def is_joint(token: re.Match[str]) -> bool:
+            return _word(token) in ("and", "or", "when", "then", "else")
+
+        for _, group in groupby(_TOKEN.finditer(self.text), is_joint):
+            comparison = list(group)
+            for token in comparison:
+                if (name := _name(token)) is not None:
+                    yield token, name, _kind_compared(comparison)
+
+    def _conditions(self) -> list[str]:
+        """Cut at each AND that joins whole conditions."""
+        conditions, start, depth, in_between = [], 0, 0, False
+        for token in _TOKEN.finditer(self.text):
+            word = token["bracket"] or _word(token)
+            depth += (word in ("(", "case")) - (word in (")", "end"))
+            if depth == 0 and word == "or":
+                return [self.text]
+            if depth == 0 and word in ("and", "between"):
+                if word == "and" and not in_between:
+                    conditions.append(self.text[start : token.start()].strip())
+                    start = token.end()
+                in_between = word == "between"
+        conditions.append(self.text[start:].strip())
+        return conditions if all(conditions) else [self.text]
+
+    def _refusal(self, error: Exception) -> InputError:
+        return InputError(f"Cannot apply --where {self.text!r}: {str(error).strip().splitlines()[0]}")
 
 
 def connect_duckdb() -> DuckDBPyConnection:
     import duckdb
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
 
 
@@ -99,18 +159,34 @@ def spark_name(column: str) -> str:
     return "`" + column.replace("`", "``") + "`"
 
 
+_shared_connection = cache(connect_duckdb)
+
+
+def _word(token: re.Match[str]) -> str:
+    return (token["word"] or "").lower()
+
+
 def _name(token: re.Match[str]) -> str | None:
+    if token["word"]:
+        return None if token["call"] or token["typed"] or _word(token) in _NOT_NAMES else token["word"]
     return token["quoted"].replace('""', '"') if token["quoted"] else token["ticked"]
 
 
-def _for_duckdb(token: re.Match[str]) -> str:
-    name = _name(token)
-    return duckdb_name(name) if name else token[0]
+def _kind_compared(comparison: Sequence[re.Match[str]]) -> str | None:
+    """Text files have no types, so `quantity > 0` must itself say that quantities are numbers."""
+    operators = {_word(token) for token in comparison if _name(token) is None}
+    texts = [token["text"] for token in comparison if token["text"] is not None]
+    if operators & _TEXT_WORDS:
+        return None
+    if operators & _TIME_FUNCTIONS or any(re.match(r"\d{4}-\d\d-\d\d($|[ T])", text) for text in texts):
+        return "timestamp"
+    if texts or not any(token["numeric"] for token in comparison):
+        return None
+    # Long identifiers differ in digits that a float does not hold.
+    return "integer" if any(re.fullmatch(r"\d{16,}", token[0]) for token in comparison) else "number"
 
 
-def _for_spark(token: re.Match[str]) -> str:
-    """Spark reads "x" as text, a backslash as an escape, and (in 3.5) 'it''s' as two joined texts."""
-    if token["text"]:
-        return "'" + token["text"].replace("\\", "\\\\").replace("''", "\\'") + "'"
-    name = _name(token)
-    return spark_name(name) if name else token[0]
+def _text_for_spark(token: re.Match[str]) -> str:
+    """Spark reads a backslash as an escape, and (in 3.5) 'it''s' as two joined texts."""
+    text = token["text"]
+    return "'" + text.replace("\\", "\\\\").replace("''", "\\'") + "'" if text else token[0]

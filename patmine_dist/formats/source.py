@@ -2,49 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from importlib import import_module
-from pathlib import PurePosixPath
-from types import ModuleType
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+import pyarrow as pa
+
 from patmine_dist.errors import InputError
 from patmine_dist.formats.listing import Listing, is_url, list_local, list_remote
-from patmine_dist.formats.selection import Selection
+from patmine_dist.formats.opening import extensions_of
+from patmine_dist.formats.parquet import ParquetFiles
+from patmine_dist.formats.read_options import ReadOptions
+from patmine_dist.formats.selection import Predicate
+from patmine_dist.formats.shaping import Shaping
+from patmine_dist.formats.streaming import READERS, StreamedFiles
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
-# A file format is a module of this package with `read` and `read_on_spark`. Hive writes no extension.
-FORMAT_BY_EXTENSION = {
-    ".parquet": "parquet",
-    ".parq": "parquet",
-    ".pq": "parquet",
-    "": "parquet",
-    ".dat": "dat",
+PARQUET, TABLE = "parquet", "table"
+FORMATS = (PARQUET, *READERS, TABLE)
+_EXTENSIONS = {
+    PARQUET: (".parquet", ".parq", ".pq", ""),  # Hive writes no extension.
+    "csv": (".csv", ".tsv", ".tab"),
+    "jsonl": (".jsonl", ".ndjson", ".json"),
+    "xlsx": (".xlsx", ".xlsm", ".xls"),
+    "dat": (".dat",),
 }
-TABLE = "table"
-FORMATS = (*dict.fromkeys(FORMAT_BY_EXTENSION.values()), TABLE)
+FORMAT_BY_EXTENSION = {extension: name for name, several in _EXTENSIONS.items() for extension in several}
 
 IN_PROCESS_BYTES = 128 * 2**20
-_GZIP_RATIO = 4
+_COMPRESSION_RATIO = 4
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(ReadOptions):
     location: str
     format: str | None = None
     where: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.location:
             raise InputError("The input is empty text. Give a path, a URL or a table name.")
         if self.format not in (None, *FORMATS):
             raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
+
+    def with_types(self, types: Mapping[str, str]) -> Source:
+        """Read these columns as `integer`, `number`, `date`, `timestamp` or `list`, if they are read."""
+        return replace(self, types={**self.types, **types})
 
     @property
     def is_local(self) -> bool:
@@ -55,17 +63,14 @@ class Source:
         if not self.is_local:
             return True
         sizes = self._local_listing.sizes.items()
-        return (
-            sum(size * (_GZIP_RATIO if path.endswith(".gz") else 1) for path, size in sizes)
-            > IN_PROCESS_BYTES
-        )
+        unpacked = sum(size * (_COMPRESSION_RATIO if extensions_of(path)[1] else 1) for path, size in sizes)
+        return unpacked > IN_PROCESS_BYTES
 
     @property
     def has_line_numbers(self) -> bool:
         """Tell whether the rows are lines of text, which come with a `line` column."""
-        if self.is_local:
-            return self.file_format() == "dat"
-        return self.format == "dat" if self.format else self.location.lower().endswith((".dat", ".dat.gz"))
+        by_name = FORMAT_BY_EXTENSION.get(extensions_of(self.location)[0])
+        return (self.file_format() if self.is_local else self.format or by_name) in ("dat", "baskets")
 
     def files(self, spark: SparkSession | None = None) -> list[str]:
         """List the files that are read. Only a local source can do so without Spark."""
@@ -85,26 +90,38 @@ class Source:
 
     def column_names(self, spark: SparkSession | None = None) -> list[str]:
         """List the columns that can be read. Only a local source can do so without Spark."""
+        if self.layout:
+            return ["items", *replace(self, layout=None, ignore_col=None).column_names(spark)]
         if spark and self.format == TABLE:
             return self._table(spark).columns
-        return self._reader(spark).column_names(self._listing(spark), spark)
+        if self.file_format(spark) == PARQUET:
+            return ParquetFiles(self._listing(spark), spark).schema.names
+        return self._streamed(spark).column_names(self)
 
     def read(self, columns: Sequence[str]) -> pa.Table:
-        return self._reader(None).read(self._local_listing, self._selection(columns))
+        if not self.is_local:
+            raise InputError(f"The input {self.location} is not on this machine, so reading it needs Spark.")
+        if self.file_format() == PARQUET:
+            return ParquetFiles(self._local_listing, None).read(self._shaping(columns))
+        return pa.concat_tables(self._streamed(None).tables(self._shaping(columns)))
 
     def read_on_spark(self, spark: SparkSession, columns: Sequence[str]) -> DataFrame:
-        selection = self._selection(columns)
-        if self.format != TABLE:
-            return self._reader(spark).read_on_spark(spark, self._listing(spark), selection)
-        table = self._table(spark)
-        selection.needed_from(table.columns)
-        return selection.of_frame(table)
+        from patmine_dist.formats.on_spark import shaped, shipped
 
-    def _selection(self, columns: Sequence[str]) -> Selection:
-        return Selection(list(dict.fromkeys(columns)), self.where)
+        shaping = self._shaping(columns)
+        if self.format == TABLE:
+            return shaped(self._table(spark), shaping, self.location)
+        if self.file_format(spark) == PARQUET:
+            frame = ParquetFiles(self._listing(spark), spark).frame(spark, shaping)
+            return shaped(frame, shaping, self.location)
+        return shipped(spark, self._streamed(spark).tables(shaping))
 
-    def _reader(self, spark: SparkSession | None) -> ModuleType:
-        return import_module(f"{__package__}.{self.file_format(spark)}")
+    def _shaping(self, columns: Sequence[str]) -> Shaping:
+        options = ReadOptions(**{field.name: getattr(self, field.name) for field in fields(ReadOptions)})
+        return Shaping(list(dict.fromkeys(columns)), Predicate(self.where or ""), options)
+
+    def _streamed(self, spark: SparkSession | None) -> StreamedFiles:
+        return StreamedFiles(self._listing(spark), self.file_format(spark), spark)
 
     def _listing(self, spark: SparkSession | None) -> Listing:
         if spark is None or self.is_local:
@@ -135,7 +152,7 @@ class Source:
 
 
 def _format_of(path: str) -> str:
-    extension = PurePosixPath(path.lower().removesuffix(".gz")).suffix
-    if extension not in FORMAT_BY_EXTENSION:
+    extension, compression = extensions_of(path)
+    if extension not in FORMAT_BY_EXTENSION or (compression and FORMAT_BY_EXTENSION[extension] == PARQUET):
         raise InputError(f"Cannot tell the format of {path}. Name it with --format: {', '.join(FORMATS)}.")
     return FORMAT_BY_EXTENSION[extension]

@@ -32,7 +32,7 @@ def check_replaceable(target: Path, overwrite: bool) -> None:
         marked = (target / MARKER).is_file()
         foreign = next((path for path in files if not (marked and _OWN_FILE.fullmatch(path.name))), None)
     else:
-        note = _note_of(target)
+        note = note_of(target)
         foreign = None if note.is_file() and note.read_bytes() == _signature(target) else target
     if foreign:
         raise InputError(
@@ -62,14 +62,14 @@ def staged(target: Path, overwrite: bool) -> Iterator[Path]:
             target.rename(earlier)
         draft.replace(target)
         if target.is_file():
-            _note_of(target).write_bytes(signature)
+            note_of(target).write_bytes(signature)
     finally:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
         shutil.rmtree(workspace, ignore_errors=True)
 
 
-def _note_of(file: Path) -> Path:
+def note_of(file: Path) -> Path:
     return file.with_name(f".{file.name}.patmine")
 
 

@@ -19,9 +19,9 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_ordinary_variants_give_the_same_baskets(rows_of, tmp_path, name):
+def test_ordinary_variants_give_the_same_baskets(tmp_path, name):
     (tmp_path / name).write_bytes(VARIANTS[name])
-    assert rows_of(Source(str(tmp_path / name)), "items") == [([1, 2],), ([3],)]
+    assert Source(str(tmp_path / name)).read(["items"])["items"].to_pylist() == [[1, 2], [3]]
 
 
 def test_line_numbers_count_blank_lines_and_can_be_filtered(rows_of, tmp_path):
@@ -68,11 +68,8 @@ def test_public_file_has_its_published_number_of_baskets(data_dir):
     assert len(Source(str(data_dir / "itemsets/retail.dat.gz")).read(["items"])) == 88_162
 
 
-def test_spark_numbers_lines_across_the_splits_of_a_file(spark, tmp_path):
+def test_lines_are_numbered_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("patmine_dist.formats.lines.BLOCK_CHARACTERS", 200)
     (tmp_path / "a.dat").write_text("".join(f"{line}\n" for line in range(1, 301)))
-    spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
-    try:
-        rows = Source(str(tmp_path / "a.dat")).read_on_spark(spark, ["line", "items"]).collect()
-    finally:
-        spark.conf.unset("spark.sql.files.maxPartitionBytes")
-    assert sorted(rows) == [(line, [line]) for line in range(1, 301)]
+    rows = Source(str(tmp_path / "a.dat")).read(["line", "items"]).to_pylist()
+    assert rows == [{"line": line, "items": [line]} for line in range(1, 301)]

@@ -151,3 +151,11 @@ def test_remote_output_is_written_once_and_never_replaced(spark, tmp_path):
         output.check(source, spark)
     with pytest.raises(InputError, match="overlaps"):
         Output("viewfs://test/shop/lines/out").check(source, spark)
+
+
+def test_text_that_a_spreadsheet_would_rewrite_is_guarded_and_read_back(tmp_path):
+    texts = ["007", "1E5", "3-4", "1234567890123456", "=A1", "'007", "7", "tea"]
+    save(tmp_path / "out.csv", pa.table({"item": texts}).to_reader())
+    with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["item"] for row in csv.DictReader(file)] == [f"'{text}" for text in texts[:6]] + texts[6:]
+    assert Source(str(tmp_path / "out.csv")).read(["item"])["item"].to_pylist() == texts

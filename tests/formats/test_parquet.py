@@ -1,6 +1,8 @@
 from datetime import date, datetime
 from decimal import Decimal
 
+import duckdb
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -116,3 +118,31 @@ def test_a_url_is_listed_and_typed_through_spark(spark, tmp_path):
     assert rows == [("007", datetime(1970, 1, 1))]
     with pytest.raises(InputError, match="does not exist"):
         Source(f"file://{tmp_path}/absent").read_on_spark(spark, ["item"])
+
+
+def test_a_file_that_lacks_a_column_is_refused_unless_it_is_pruned(rows_of, tmp_path):
+    write(tmp_path / "day=1/a.parquet", basket=[1])
+    write(tmp_path / "day=2/a.parquet", basket=[2], item=["tea"])
+    with pytest.raises(InputError, match=r"'item' is in .*day=2.*, but not in .*day=1"):
+        rows_of(Source(str(tmp_path)), "basket", "item")
+    assert rows_of(Source(str(tmp_path), where="day BETWEEN 2 AND 3 AND basket > 0"), "item") == [("tea",)]
+
+
+@pytest.mark.parametrize("writer", ["pandas", "polars", "duckdb"])
+def test_files_as_each_library_writes_them(rows_of, tmp_path, writer):
+    moment, path = datetime(2025, 1, 31, 23, 59), str(tmp_path / "a.parquet")
+    table = pa.table(
+        {
+            "at": pa.array([moment], pa.timestamp("ns")),
+            "count": pa.array([2**32 - 1], pa.uint32()),
+            "store": pa.array(["007"]).dictionary_encode(),
+            "items": [["a", "b"]],
+        }
+    )
+    if writer == "pandas":
+        table.to_pandas().to_parquet(path)
+    elif writer == "polars":
+        polars.from_arrow(table).write_parquet(path)
+    else:
+        duckdb.from_arrow(table).write_parquet(path)
+    assert rows_of(Source(path), *table.column_names) == [(moment, 2**32 - 1, "007", ["a", "b"])]

@@ -1,0 +1,131 @@
+"""From the columns of a file to those that were asked for: names, types, --where and the layout."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import compress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patmine_dist.formats.chunks import Chunk, Request
+from patmine_dist.formats.conversion import Converter, is_already, is_zoned
+from patmine_dist.formats.layouts import basket_items
+from patmine_dist.formats.listing import Listing
+from patmine_dist.formats.names import find, require
+from patmine_dist.formats.partitions import partition_table
+from patmine_dist.formats.read_options import ReadOptions
+from patmine_dist.formats.selection import Predicate
+from patmine_dist.patterns.options import as_list
+
+ITEMS = "items"
+
+
+@dataclass(frozen=True)
+class Shaping:
+    columns: Sequence[str]
+    where: Predicate
+    options: ReadOptions
+    is_untyped: bool = False  # In text files, --where says what a column holds.
+
+    @property
+    def makes_items(self) -> bool:
+        return self.options.layout is not None and ITEMS in self.columns
+
+    @property
+    def stored_columns(self) -> list[str]:
+        return [name for name in self.columns if not (self.makes_items and name == ITEMS)]
+
+    def needed_from(self, available: Sequence[str]) -> list[str]:
+        """List the columns to read: those asked for, those of the layout and those that --where names."""
+        needed = [require(name, available) for name in self.stored_columns]
+        needed += self._item_columns(available) + [name for name, _ in self.where.uses(available)]
+        needed += [require(name, available) for name in as_list(self.options.ignore_col)]
+        return list(dict.fromkeys(needed))
+
+    def kinds(self, available: Sequence[str]) -> dict[str, str]:
+        """Give the kind that is declared for each of these columns that has one."""
+        found = {find(name, available): kind for name, kind in self.options.types.items()}
+        return {name: kind for name, kind in found.items() if name is not None}
+
+    def converted(self, schema: pa.Schema) -> list[str]:
+        """List the columns that --where cannot test as they are stored."""
+        kinds = self.kinds(schema.names)
+        return [
+            field.name
+            for field in schema
+            if is_zoned(field.type) or (field.name in kinds and not is_already(field.type, kinds[field.name]))
+        ]
+
+    def pruned(self, listing: Listing, partitions: dict[str, pa.DataType], others: Sequence[str]) -> Listing:
+        """Leave out the files whose partition values fail --where."""
+        names = list(dict.fromkeys([*partitions, *others]))
+        early, _ = self.where.split(names, [name for name in others if name not in partitions])
+        if not partitions or not early:
+            return listing
+        values = Chunk(partition_table(listing, partitions), lambda row: listing.paths[row])
+        mask = Shaping([], early, self.options, self.is_untyped)._mask(values, self._converters())
+        return listing.only(compress(listing.paths, mask.to_pylist()))
+
+    def request(self, partitions: Sequence[str]) -> Request:
+        """Ask a streamed file for what its folders do not give."""
+
+        def pick(names: Sequence[str]) -> list[str]:
+            needed = self.needed_from([*names, *(key for key in partitions if key not in names)])
+            return [name for name in needed if name in names] or list(names[:1])
+
+        kinds = [*self.options.types.items(), *self.where.uses()]
+        numeric = [name for name, kind in kinds if kind in ("integer", "number")]
+        named = [name for name in self.stored_columns if find(name, partitions) is None]
+        return Request(self.options, named, numeric, pick)
+
+    def shaper(self) -> Callable[[Chunk], pa.Table]:
+        """Give a function for the chunks of one file, which learns how that file spells its values."""
+        converter = self._converters()
+
+        def shape(chunk: Chunk) -> pa.Table:
+            table, rows = chunk.table, None
+            if self.where:
+                mask = self._mask(chunk, converter)
+                table, rows = table.filter(mask), pc.indices_nonzero(mask.combine_chunks())
+
+            def place(row: int) -> str:
+                return chunk.place(row if rows is None else rows[row].as_py())
+
+            names, columns = table.column_names, {}
+            kinds = self.kinds(names)
+            for name in self.columns:
+                if self.makes_items and name == ITEMS:
+                    columns[name] = basket_items(
+                        table, self._item_columns(names), str(self.options.layout), place
+                    )
+                else:
+                    found = require(name, names)
+                    kind = kinds.get(found)
+                    columns[name] = converter(found, kind)(table[found], place) if kind else table[found]
+            return pa.table(columns)
+
+        return shape
+
+    def _mask(self, chunk: Chunk, converter: Callable[[str, str], Converter]) -> pa.ChunkedArray:
+        kinds = self.kinds(chunk.table.column_names)
+
+        def values(name: str, compared_with: str | None) -> pa.Array:
+            column = chunk.table[name]
+            is_text = self.is_untyped and column.type in (pa.string(), pa.null())
+            kind = kinds.get(
+                name, "timestamp" if is_zoned(column.type) else compared_with if is_text else None
+            )
+            return converter(name, kind)(column, chunk.place) if kind else column
+
+        return self.where.mask(chunk.table, values)
+
+    def _converters(self) -> Callable[[str, str], Converter]:
+        return cache(lambda name, kind: Converter(name, kind, self.options))
+
+    def _item_columns(self, available: Sequence[str]) -> list[str]:
+        if not self.makes_items:
+            return []
+        ignored = [find(name, available) for name in as_list(self.options.ignore_col)]
+        others = {*ignored, *(find(name, available) for name in self.stored_columns)}
+        return [require(name, available) for name in available if name not in others]
