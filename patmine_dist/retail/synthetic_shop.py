@@ -41,7 +41,17 @@ AFFINITIES = {
     ("burgers", "buns", "ketchup"): 0.04,
     ("gin", "tonic", "limes"): 0.03,
     ("nappies", "baby wipes"): 0.03,
+    ("gin", "peanuts"): 0.012,
+    ("bacon", "eggs", "sausages"): 0.03,
+    ("cereal", "milk"): 0.04,
+    ("bread", "butter", "jam"): 0.025,
 }
+# Most shoppers who would buy both of these choose one.
+SUBSTITUTES = [("coffee", "tea"), ("pasta", "rice"), ("gin", "beer")]
+# What changes halfway through the days.
+LATE_AFFINITIES = {("strawberries", "cream"): 0.03}
+LAUNCHED, DISCONTINUED = "pesto", "cocoa"
+_CHOOSES_ONE = 0.8
 _FOLLOW_THROUGH = 0.9
 _RETURN_RATE = 0.01
 _CASUAL_ITEMS = 4
@@ -56,6 +66,7 @@ PRODUCTS = pa.Table.from_pylist(
         for product in products
     ]
 )
+_PLACE = {product: place for place, product in enumerate(PRODUCTS["product"].to_pylist())}
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,10 @@ class SyntheticShop:
     days: int = 28
     stores: int = 5
     seed: int = 0
+
+    @property
+    def last_day(self) -> date:
+        return FIRST_DAY + timedelta(self.days - 1)
 
     def write(self, folder: Path) -> None:
         """Write `day=.../part-....parquet` files, holding one of them in memory at a time."""
@@ -75,16 +90,17 @@ class SyntheticShop:
             for number, first in enumerate(range(start, stop, _BASKETS_PER_FILE)):
                 count = min(_BASKETS_PER_FILE, stop - first)
                 partition.mkdir(parents=True, exist_ok=True)
-                pq.write_table(self._lines(first, count), partition / part_name(number))
+                lines = self._lines(first, count, is_late=day >= self.days // 2)
+                pq.write_table(lines, partition / part_name(number))
                 watcher.advance(first + count, self.baskets)
 
-    def _lines(self, first_basket: int, count: int) -> pa.Table:
+    def _lines(self, first_basket: int, count: int, is_late: bool) -> pa.Table:
         shelf = np.random.default_rng([self.seed, 0])
         popularity = 1 / (shelf.permutation(len(PRODUCTS)) + 5)
         cents = shelf.integers(5, 90, len(PRODUCTS)) * 10 - 1
 
         random = np.random.default_rng([self.seed, 1, first_basket])
-        basket, product = np.nonzero(_purchases(random, count, popularity / popularity.sum()))
+        basket, product = np.nonzero(_purchases(random, count, popularity / popularity.sum(), is_late))
         quantity = random.geometric(0.7, len(basket))
         # A return is a second line on the same receipt, which cancels the first.
         returned = np.flatnonzero(random.random(len(basket)) < _RETURN_RATE)
@@ -108,13 +124,20 @@ class SyntheticShop:
         )
 
 
-def _purchases(random: np.random.Generator, count: int, popularity: np.ndarray) -> np.ndarray:
+def _purchases(random: np.random.Generator, count: int, popularity: np.ndarray, is_late: bool) -> np.ndarray:
     """Give a baskets-by-products matrix of what was bought. Every basket holds something."""
-    bought = random.random((count, len(popularity)), np.float32) < popularity * (_CASUAL_ITEMS - 1)
-    bought[np.arange(count), random.choice(len(popularity), count, p=popularity)] = True
-    names = PRODUCTS["product"].to_pylist()
-    for products, share in AFFINITIES.items():
+    appetite = random.gamma(2, _CASUAL_ITEMS / 2, (count, 1))  # From a quick errand to the weekly shop.
+    bought = random.random((count, len(popularity)), np.float32) < popularity * appetite
+    for products, share in (AFFINITIES | (LATE_AFFINITIES if is_late else {})).items():
         shoppers = random.random(count) < share
         for product in products:
-            bought[:, names.index(product)] |= shoppers & (random.random(count) < _FOLLOW_THROUGH)
+            bought[:, _PLACE[product]] |= shoppers & (random.random(count) < _FOLLOW_THROUGH)
+    for rivals in SUBSTITUTES:
+        places = [_PLACE[product] for product in rivals]
+        torn = np.flatnonzero(bought[:, places].all(axis=1) & (random.random(count) < _CHOOSES_ONE))
+        bought[torn, random.choice(places, len(torn))] = False
+    on_sale = np.arange(len(popularity)) != _PLACE[DISCONTINUED if is_late else LAUNCHED]
+    bought &= on_sale
+    empty, chances = np.flatnonzero(~bought.any(axis=1)), popularity * on_sale
+    bought[empty, random.choice(len(chances), len(empty), p=chances / chances.sum())] = True
     return bought

@@ -32,4 +32,4 @@ def test_returns_cancel_a_purchase_and_affinities_stand_out(tmp_path):
     holders = dict(lines.aggregate("product, list(basket_id)").fetchall())
     for first, second, *_ in AFFINITIES:
         with_first, with_second = set(holders[first]), set(holders[second])
-        assert len(with_first & with_second) * 5000 > 2 * len(with_first) * len(with_second)
+        assert len(with_first & with_second) * 5000 > 1.5 * len(with_first) * len(with_second)

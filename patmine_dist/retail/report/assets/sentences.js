@@ -1,0 +1,90 @@
+// Findings in plain words. Names enter the page only as text nodes.
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children);
+  return node;
+}
+
+const whole = (number) => Math.round(number).toLocaleString("en");
+const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+const names = (products, joint = " and ") => products.map((product) => product.name).join(joint);
+const ratio = (number) => (number === null ? "?" : number.toFixed(number < 1 ? 2 : number < 100 ? 1 : 0));
+const times = (number) => `${ratio(number)}×`;
+
+function per100(part, all) {
+  const share = all ? (100 * part) / all : 0;
+  if (share > 0 && share < 0.05) return "under 0.1";
+  return String(Number(share.toFixed(share < 9.5 || share > 99 ? 1 : 0)));
+}
+
+function ruleSentence(rule) {
+  const [seen, expected] = [rule.freq, rule.expected].map((count) => per100(count, rule.antecedent_freq));
+  return (
+    `Of 100 baskets with ${names(rule.antecedent)}, ${seen} also had ${names(rule.consequent)}; ` +
+    `${expected} ${expected === "1" ? "was" : "were"} expected.`
+  );
+}
+
+function changeSentence(rule) {
+  const [now, before] = [counted(rule.freq, "basket"), counted(rule.previous_freq, "basket")];
+  if (rule.change === "new") return `Together in ${now}. At least one of them was not sold before.`;
+  if (rule.change === "no longer sold") return `Together in ${before} before. At least one of them has not sold since.`;
+  return (
+    `Of 100 baskets with ${names(rule.antecedent)}, ${per100(rule.freq, rule.antecedent_freq)} also had ` +
+    `${names(rule.consequent)}; before, ${per100(rule.previous_freq, rule.previous_antecedent_freq)} did.`
+  );
+}
+
+function backtestSentence(test) {
+  if (!test?.covered) return "What to suggest beside each product. There is no test on held-out days here.";
+  return (
+    `Tested on the last ${counted(test.days, "day")}, held out: a suggested product was in the basket ` +
+    `${per100(test.hits, test.covered)} times in 100, against ${per100(test.popularity_hits, test.covered)} for ` +
+    `simply suggesting best sellers. There were suggestions for ${whole(test.covered)} of ` +
+    `${counted(test.trials, "purchase")}.`
+  );
+}
+
+// Each of these gives the parts of one entry in a list.
+
+function describeRule(rule) {
+  const sales = rule.revenue === null ? "" : ` · sales together ${whole(rule.revenue)}`;
+  return {
+    tag: rule.significant ? "" : "could be chance",
+    sentence: ruleSentence(rule),
+    detail: `Together in ${whole(rule.freq)} of ${counted(rule.antecedent_freq, "basket")}${sales}`,
+    measure: times(rule.adjusted_lift),
+    caption: `expected (${ratio(rule.adjusted_lift_low)} to ${ratio(rule.adjusted_lift_high)})`,
+    direction: rule.significant ? rule.adjusted_lift - 1 : 0,
+  };
+}
+
+function describeChange(rule) {
+  const counts = `${whole(rule.previous_freq)} → ${whole(rule.freq)}`;
+  const parts = { tag: rule.change, sentence: changeSentence(rule) };
+  if (rule.change !== "affinity changed") {
+    return { ...parts, measure: counts, caption: "baskets together", direction: rule.freq - rule.previous_freq };
+  }
+  return {
+    ...parts,
+    detail: `Baskets together: ${counts}`,
+    measure: `${ratio(rule.previous_adjusted_lift)} → ${times(rule.adjusted_lift)}`,
+    caption: "expected",
+    direction: rule.adjusted_lift - rule.previous_adjusted_lift,
+  };
+}
+
+function describeRecommendation(advice, store) {
+  return {
+    joint: " → ",
+    tag: advice.source === "chain" && store.store !== null ? "from the whole chain" : "",
+    sentence:
+      `Suggest ${names(advice.item)} with ${names(advice.product)}: ` +
+      `on a cautious count, ${per100(advice.score, 1)} of 100 such baskets hold it.`,
+    measure: times(advice.adjusted_lift),
+    caption: "expected",
+    direction: advice.adjusted_lift - 1,
+  };
+}

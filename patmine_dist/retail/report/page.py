@@ -1,0 +1,72 @@
+"""Fill in the page: one file that holds its data, its scripts and the chart library."""
+
+import math
+from importlib import resources
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from patmine_dist.retail.report.run_summary import CHAIN, RunSummary
+from patmine_dist.retail.report.selection import HEADINGS, ITEM_COLUMNS, SECTIONS, Room, excerpts
+from patmine_dist.retail.tables import CHANGES
+
+ROOM = Room(chain=10_000, stores=60_000, least=10)
+_SCRIPTS = ("data.js", "sentences.js", "charts.js", "download.js", "page.js")
+
+
+def render_page(summary: RunSummary) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "assets"), autoescape=True, undefined=StrictUndefined
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    assets = resources.files(__package__) / "assets"
+    return templates.get_template("page.html").render(
+        summary=summary,
+        changes=CHANGES,
+        data=_page_data(summary),
+        style=(assets / "page.css").read_text("utf-8"),
+        chart_library=get_plotlyjs(),
+        script="\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS),
+    )
+
+
+def _page_data(summary: RunSummary) -> dict[str, Any]:
+    """Rows are lists and products are numbers, which keeps hundreds of stores within a few megabytes."""
+    numbers: dict[tuple[str, str], int] = {}
+
+    def packed(level: str, column: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [packed(level, "item", item) for item in value]
+        if column in ITEM_COLUMNS:
+            return numbers.setdefault((level, value), len(numbers))
+        if isinstance(value, float):
+            return round(value, 2 if column == "revenue" else 3) if math.isfinite(value) else None
+        return value
+
+    backtests = {row["store"]: row for row in summary.tables["backtest"].to_pylist()}
+    stores = {
+        row["store"]: row
+        | {
+            "name": CHAIN if row["store"] is None else row["store"],
+            "backtest": backtests.get(row["store"]),
+            "levels": [{} for _ in summary.levels],
+        }
+        for row in summary.stores
+    }
+    for key, section in SECTIONS.items():
+        for (store, level), excerpt in excerpts(summary.tables, section, ROOM).items():
+            rows = [[packed(level, *cell) for cell in row.items()] for row in excerpt.rows]
+            stores[store]["levels"][summary.levels.index(level)][key] = excerpt._asdict() | {"rows": rows}
+    return {
+        "asOf": summary.as_of.isoformat(),
+        "levels": summary.levels,
+        "changes": CHANGES,
+        "sections": {key: {"table": part.table, "columns": part.columns} for key, part in SECTIONS.items()},
+        "headings": HEADINGS,
+        "itemColumns": ITEM_COLUMNS,
+        "stores": list(stores.values()),
+        "products": [
+            [summary.levels.index(level), item, *summary.product(level, item)] for level, item in numbers
+        ],
+    }

@@ -1,0 +1,135 @@
+"""Choose the rows that a report has room for, in each store and at each level."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from patmine_dist.formats.selection import connect_duckdb
+
+Row = dict[str, Any]
+Scope = tuple[str | None, str]  # A store and a level.
+
+
+class Room(NamedTuple):
+    """Rows of one section."""
+
+    chain: int  # At each level.
+    stores: int  # Shared by all stores and levels.
+    least: int  # For one store and level, however many there are.
+
+
+@dataclass(frozen=True)
+class Section:
+    """A list in the report. `where`, `order` (ascending) and `clear` are SQL on the run's table."""
+
+    title: str
+    table: str
+    columns: tuple[str, ...]
+    order: tuple[str, ...]
+    where: str = "true"
+    clear: str = "true"  # The row is more than chance would give.
+    share: float = 0.25  # Of the room.
+
+
+_SIDES = ("antecedent", "consequent")
+ITEM_COLUMNS = (*_SIDES, "product", "item")
+_EVIDENCE = (
+    *_SIDES,
+    *("freq", "antecedent_freq", "expected", "adjusted_lift", "adjusted_lift_low", "adjusted_lift_high"),
+    *("significant", "revenue"),
+)
+_COMPARISON = (
+    *_SIDES,
+    *("change", "freq", "antecedent_freq", "adjusted_lift"),
+    *("previous_freq", "previous_antecedent_freq", "previous_adjusted_lift"),
+)
+_ATTRACTS = "coalesce(significant AND adjusted_lift > 1, false)"
+_STRONGEST = (f"NOT {_ATTRACTS}", "rank")
+# Taking turns keeps one kind of change from crowding out the others.
+_TURN = """row_number() OVER (
+    PARTITION BY store, level, change ORDER BY len(antecedent), q_value, -abs(freq - previous_freq), position
+)"""
+_BEST_OF_PRODUCT = "-max(score) OVER (PARTITION BY store, level, product)"
+
+SECTIONS = {
+    "pairs": Section("Pairs", "rules", _EVIDENCE, _STRONGEST, "len(antecedent) = 1", _ATTRACTS, share=1),
+    "groups": Section("Larger groups", "rules", _EVIDENCE, _STRONGEST, "len(antecedent) > 1", _ATTRACTS),
+    "substitutes": Section("Substitutes", "substitutes", _EVIDENCE, ("rank",)),
+    "changes": Section("Changes", "changes", _COMPARISON, (_TURN,), share=0.5),
+    "recommendations": Section(
+        "Recommendations",
+        "recommendations",
+        ("product", "item", "score", "adjusted_lift", "source"),
+        (_BEST_OF_PRODUCT, "product", "rank"),
+        share=0.5,
+    ),
+}
+
+HEADINGS = {
+    "antecedent": "Baskets with",
+    "consequent": "Also had",
+    "freq": "Baskets with all",
+    "antecedent_freq": "Baskets with the first",
+    "expected": "Expected with all",
+    "adjusted_lift": "Times expected",
+    "adjusted_lift_low": "At least (95%)",
+    "adjusted_lift_high": "At most (95%)",
+    "significant": "Beyond chance",
+    "revenue": "Sales together",
+    "change": "Change",
+    "previous_freq": "Before: baskets with all",
+    "previous_antecedent_freq": "Before: baskets with the first",
+    "previous_adjusted_lift": "Before: times expected",
+    "product": "With",
+    "item": "Recommend",
+    "score": "Cautious share of baskets",
+    "source": "Learnt from",
+}
+
+
+class Excerpt(NamedTuple):
+    rows: list[Row]  # Rules about the same items are listed once.
+    taken: int  # Rows of the table that these stand for.
+    total: int
+    clear: int
+
+
+def excerpts(tables: dict[str, pa.Table], section: Section, room: Room) -> dict[Scope, Excerpt]:
+    table = tables[section.table]
+    keys = [f"key_{number}" for number in range(len(section.order))]
+    order = ", ".join(f"{rule} AS {key}" for rule, key in zip(section.order, keys, strict=True))
+    with connect_duckdb() as connection:
+        connection.register("found", table.append_column("position", pa.array(np.arange(len(table)))))
+        # Only positions are sorted, because the table may hold millions of wide rows.
+        scopes = connection.sql(f"""
+            SELECT store, level, count(*), count_if(clear)::BIGINT,
+                   list(position ORDER BY {", ".join(keys)}, position)[:{room.chain}]
+            FROM (SELECT store, level, position, {section.clear} AS clear, {order}
+                  FROM found WHERE {section.where})
+            GROUP BY ALL ORDER BY store NULLS FIRST, level
+        """).to_arrow_table()
+    stores, levels, totals, clear = (column.to_pylist() for column in scopes.columns[:4])
+    for_chain = int(room.chain * section.share)
+    each = int(room.stores * section.share) // max(1, len(stores) - stores.count(None))
+    for_store = min(for_chain, max(room.least, each))
+    chosen = [
+        positions.values[: for_chain if store is None else for_store].to_pylist()
+        for store, positions in zip(stores, scopes.column(4), strict=True)
+    ]
+    everywhere = pa.array([position for positions in chosen for position in positions], pa.int64())
+    rows = iter(table.select(list(section.columns)).take(everywhere).to_pylist())
+    return {
+        (store, level): Excerpt(_distinct([next(rows) for _ in positions]), len(positions), total, passed)
+        for store, level, total, passed, positions in zip(stores, levels, totals, clear, chosen, strict=True)
+    }
+
+
+def _distinct(rows: list[Row]) -> list[Row]:
+    """X with Y tells a reader the same as Y with X."""
+    first: dict[object, Row] = {}
+    for number, row in enumerate(rows):
+        items = frozenset(row["antecedent"] + row["consequent"]) if "antecedent" in row else number
+        first.setdefault((items, row.get("change")), row)
+    return list(first.values())
