@@ -1,10 +1,11 @@
 """Pick, join and route batches of rows. A batch is an array, `Baskets`, or a named tuple or dict of batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from patmine_dist.engine.runner import T
 from patmine_dist.kernels.itemsets import baskets
 from patmine_dist.kernels.structs import Int64s
 
@@ -22,6 +23,12 @@ def _combine(batches: Sequence[Any], on_baskets: Any, on_arrays: Any) -> Any:
     return on_arrays(batches)
 
 
+def row_count(batch: Any) -> int:
+    if isinstance(batch, baskets.Baskets):
+        return len(batch.weights)
+    return row_count(batch[0]) if isinstance(batch, tuple) else len(batch)
+
+
 def pick(batch: Batch, rows: Int64s) -> Batch:
     return _combine([batch], lambda one: baskets.take(one[0], rows), lambda one: one[0][rows])
 
@@ -33,6 +40,23 @@ def where(batch: Batch, is_kept: Any) -> Batch:
 def join(batches: Sequence[Batch]) -> Batch:
     """There must be at least one."""
     return _combine(batches, baskets.concatenate, np.concatenate)
+
+
+def fold(
+    values: Iterable[T],
+    merge: Callable[[list[T]], T],
+    size: Callable[[T], int],
+    empty: T,
+    least: int = 1 << 20,
+) -> T:
+    """Merge values as they arrive, each time that their size has doubled, so that the work stays linear."""
+    waiting, added = [empty], 0
+    for value in values:
+        waiting.append(value)
+        added += size(value)
+        if added > max(size(waiting[0]), least):
+            waiting, added = [merge(waiting)], 0
+    return merge(waiting)
 
 
 def route(batch: Batch, partitions: Int64s) -> Iterator[tuple[int, Batch]]:

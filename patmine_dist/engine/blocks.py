@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.batches import fold
 from patmine_dist.engine.keys import (
     add_up,
     factorize,
@@ -171,11 +172,5 @@ def merge_censuses(layout: Layout, censuses: Iterable[Census]) -> Census:
     nothing = np.empty(0, np.int64)
     keys = [pa.nulls(0, field.type) for field in layout.keys]
     totals = np.zeros(0 if keys else 1, np.int64)
-    waiting = [Census(keys, totals, pa.nulls(0, layout.item), nothing, nothing, nothing, Counter())]
-    size = 0
-    for census in censuses:
-        waiting.append(census)
-        size += len(census.counts)
-        if size > max(len(waiting[0].counts), 1 << 20):  # doubling keeps the total work linear
-            waiting, size = [_merge(waiting)], 0
-    return _merge(waiting)
+    empty = Census(keys, totals, pa.nulls(0, layout.item), nothing, nothing, nothing, Counter())
+    return fold(censuses, _merge, lambda census: len(census.counts), empty)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from patmine_dist.engine.blocks import Census
 from patmine_dist.engine.keys import find_rows, to_arrow, to_numpy
+from patmine_dist.engine.tally import positions
 from patmine_dist.kernels.itemsets.baskets import Baskets, starts_of
 from patmine_dist.kernels.structs import Int32s, Int64s
 
@@ -38,10 +39,9 @@ class Dictionary(NamedTuple):
 
     def find_names(self, groups: Any, value_numbers: Any) -> Int32s:
         """The names of these entries, or -1."""
-        known = np.append(self.groups << 32 | self.value_numbers, 2**62)
-        wanted = groups.astype(np.int64) << 32 | value_numbers
-        places = np.searchsorted(known, wanted)
-        return np.where(known[places] == wanted, places, -1).astype(np.int32)
+        return positions(
+            self.groups << 32 | self.value_numbers, groups.astype(np.int64) << 32 | value_numbers
+        ).astype(np.int32)
 
     def names_of(self, census: Census) -> Int32s:
         groups = find_rows(census.keys, len(census.totals), self.keys)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.batches import Batch, join, pick, route
+from patmine_dist.engine.batches import Batch, fold, join, pick, route, row_count
 from patmine_dist.engine.blocks import Census
 from patmine_dist.engine.keys import places_in_runs, sort_rows, to_arrow
 from patmine_dist.engine.pipeline import Sizes
@@ -47,23 +47,15 @@ def descend(attempt: Callable[[Int64s], tuple[T, Sizes]], k: int, first: Int64s,
         counts = np.where(is_short, np.maximum((counts * _DESCENT).astype(np.int64), lowest), counts)
 
 
-def _best(k: int, ranking: Ranking[Batch], batch: Batch) -> tuple[Batch, int]:
-    groups, columns = ranking(batch)
-    order = sort_rows([to_arrow(groups), *columns])
-    best = order[places_in_runs(groups[order]) < k]
-    return pick(batch, best), len(best)
-
-
 def _keep_best(k: int, ranking: Ranking[Batch], batches: Iterator[Batch]) -> Iterator[Batch]:
-    waiting, kept, added = [], 0, 0
-    for batch in batches:
-        waiting.append(batch)
-        added += len(ranking(batch)[0])
-        if added > max(kept, 1 << 16):  # doubling keeps the total work linear
-            best, kept = _best(k, ranking, join(waiting))
-            waiting, added = [best], 0
-    if waiting:
-        yield _best(k, ranking, join(waiting))[0]
+    def best(waiting: list[Batch]) -> Batch:
+        batch = join(waiting)
+        groups, columns = ranking(batch)
+        order = sort_rows([to_arrow(groups), *columns])
+        return pick(batch, order[places_in_runs(groups[order]) < k])
+
+    for first in batches:
+        yield fold(batches, best, row_count, first, least=1 << 16)
 
 
 def best_of(

@@ -25,7 +25,21 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
 
-class _Table(_Section):
+class Reading(_Section):
+    """What a file does not say itself. These are the command's flags of the same names."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_line: int | None = None
+    total_row: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    time_zone: str | None = None
+
+
+class _Table(Reading):
+    format: str | None = None
     path: str | None = None
     table: str | None = None
 

@@ -26,7 +26,7 @@ from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.itemsets import read_for_query
 from patmine_dist.patterns.options import MAX_PATTERNS
 from patmine_dist.patterns.results import result_schema
-from patmine_dist.patterns.tables import materialised, runner_for
+from patmine_dist.patterns.tables import column_names, materialised, runner_for
 from patmine_dist.rules import itemset_sources
 from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.false_discovery import add_q_values
@@ -68,7 +68,7 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
     options = RuleOptions(**keywords)
     if options.algorithm == "sql":
         raise InputError("Rules need Python workers, so they take no algorithm sql. Choose auto.")
-    is_saved = itemsets is None and itemset_sources.is_saved_result(data, options)
+    is_saved = itemsets is None and options.names_saved_itemsets(column_names(data))
     if not is_saved and itemsets is None:
         options.check_for_mining()
     records, layout = (

@@ -5,16 +5,16 @@ p-values into ranges, and tells each range its first rank. Each is ranked by its
 hears the least value of the ranges after it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from patmine_dist.engine.batches import join, route
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.keys import add_up, places_in_runs
+from patmine_dist.engine.keys import places_in_runs
 from patmine_dist.engine.runner import Parts, each, each_many
+from patmine_dist.engine.tally import Tally, merge_tallies, tally
 from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.itemsets.lookup import owners
 from patmine_dist.kernels.structs import Int64s
@@ -24,22 +24,11 @@ from patmine_dist.rules.measures import Floats
 _BUCKET_BITS = 18  # a float's exponent and its first seven binary places
 
 
-class _Histogram(NamedTuple):
-    buckets: Int64s  # ascending
-    counts: Int64s
-
-
 def _buckets(groups: Int64s, p_values: Floats) -> Int64s:
     return groups << _BUCKET_BITS | np.where(p_values > 0, (p_values.view(np.int64) >> 45) + 1, 0)
 
 
-def _merge(histograms: Iterable[_Histogram]) -> _Histogram:
-    buckets, counts = join([_Histogram(*np.empty((2, 0), np.int64)), *histograms])
-    distinct, codes = np.unique(buckets, return_inverse=True)
-    return _Histogram(distinct, add_up(codes, counts, len(distinct)))
-
-
-def _rank_range(dictionary: Dictionary, histogram: _Histogram, rules: Rules) -> Rules:
+def _rank_range(dictionary: Dictionary, histogram: Tally, rules: Rules) -> Rules:
     """Give the rules their q-values as far as this range can tell."""
     groups, p_values, ranks = rules.groups(dictionary), rules.known["p_value"], starts_of(histogram.counts)
     order = np.argsort(p_values)
@@ -47,10 +36,8 @@ def _rank_range(dictionary: Dictionary, histogram: _Histogram, rules: Rules) -> 
     q_values = np.empty(len(order))
     for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         buckets = _buckets(groups[rows], p_values[rows])
-        first, end = ranks[
-            np.searchsorted(histogram.buckets, (groups[rows[0]] + np.arange(2)) << _BUCKET_BITS)
-        ]
-        rank = ranks[np.searchsorted(histogram.buckets, buckets)] - first + places_in_runs(buckets) + 1
+        first, end = ranks[np.searchsorted(histogram.keys, (groups[rows[0]] + np.arange(2)) << _BUCKET_BITS)]
+        rank = ranks[np.searchsorted(histogram.keys, buckets)] - first + places_in_runs(buckets) + 1
         q_values[rows] = np.minimum.accumulate((p_values[rows] * ((end - first) / rank))[::-1])[::-1]
     return rules._replace(known=rules.known | {"q_value": q_values})
 
@@ -63,12 +50,12 @@ def add_q_values(rules: Parts[Rules], dictionary: Dictionary, partitions: int) -
         return _buckets(batch.groups(dictionary), batch.known["p_value"])
 
     tested = rules.map(each(test)).keep("Testing rules")
-    histograms = tested.map(each(lambda batch: _Histogram(*np.unique(buckets_of(batch), return_counts=True))))
-    histogram = histograms.reduce(_merge, "Ranking p-values")
+    histograms = tested.map(each(lambda batch: tally(buckets_of(batch))))
+    histogram = histograms.reduce(merge_tallies, "Ranking p-values")
     # A p-value that underflows is common, and its q-value is zero in whichever range it lands.
-    loads = starts_of(histogram.counts * (histogram.buckets % (1 << _BUCKET_BITS) > 0))
+    loads = starts_of(histogram.counts * (histogram.keys % (1 << _BUCKET_BITS) > 0))
     cuts = np.searchsorted(loads, np.arange(1, partitions) * loads[-1] // partitions)
-    range_starts = np.append(histogram.buckets, 2**62)[cuts]
+    range_starts = np.append(histogram.keys, 2**62)[cuts]
 
     def send(batch: Rules) -> Iterator[tuple[int, Rules]]:
         ranges = np.searchsorted(range_starts, buckets_of(batch), side="right")

@@ -39,18 +39,6 @@ class Itemsets(NamedTuple):
     subset_counts: SubsetCounts
 
 
-def is_saved_result(data: Any, options: RuleOptions) -> bool:
-    names = column_names(data)
-    if options.item_col or options.weight_col or not {options.items_col, "freq"} <= set(names):
-        return False
-    if "support" not in names and options.baskets is None:
-        raise InputError(
-            f"The input has a column 'freq' but no 'support'. If it holds itemsets, give their total as "
-            f"{option('baskets')}. If it holds baskets, name 'freq' as {option('weight_col')} or drop it."
-        )
-    return True
-
-
 def saved_records(data: Any, options: RuleOptions) -> tuple[Any, Layout]:
     """Itemsets as baskets whose id is their count and support. The columns before `items` are the groups."""
     names = column_names(data)
@@ -81,10 +69,12 @@ def _gathered(
     """Without `counts`, the sets hold their own subsets."""
     if (partitions := partitions_for(runner, kept)) > 1:
         return Itemsets(dictionary, kept, kept, kept.size, item_counts, counts or Shuffled(kept, partitions))
-    return _small(runner, dictionary, concatenate(kept.collect("Fetching the itemsets")), item_counts, counts)
+    return from_sets(
+        runner, dictionary, concatenate(kept.collect("Fetching the itemsets")), item_counts, counts
+    )
 
 
-def _small(
+def from_sets(
     runner: Runner, dictionary: Dictionary, sets: Baskets, item_counts: Int64s, counts: SubsetCounts | None
 ) -> Itemsets:
     """Tasks take turns over stripes of the sets, so that long and short ones spread evenly."""
@@ -176,7 +166,7 @@ def saved(runner: Runner, records: Any, layout: Layout, options: RuleOptions) ->
     kept = listing.blocks.map(each(named)).keep("Encoding the itemsets")
     counts = Recounted(partial(_highest_superset, kept, len(words.names))) if is_closed else None
     if listing.is_small:
-        return _small(
+        return from_sets(
             runner, dictionary, check_distinct(concatenate(kept.collect("Indexing"))), item_counts, counts
         )
     return _gathered(runner, dictionary, kept, item_counts, counts)
@@ -203,7 +193,7 @@ def given(database: Database, itemsets: Any, layout: Layout, min_counts: Int64s)
         sets._replace(weights=recount(database, dictionary, sets)),
         dictionary._replace(min_counts=min_counts),
     )
-    return _small(
+    return from_sets(
         database.runner,
         dictionary,
         sets,

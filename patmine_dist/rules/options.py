@@ -70,6 +70,17 @@ class RuleOptions(ItemsetOptions):
         if self.baskets is not None:
             raise InputError(f"{option('baskets')} is the total behind saved itemsets. Baskets are counted.")
 
+    def names_saved_itemsets(self, columns: list[str]) -> bool:
+        """Whether an input with these columns is a result of `frequent_itemsets`."""
+        if self.item_col or self.weight_col or not {self.items_col, "freq"} <= set(columns):
+            return False
+        if "support" not in columns and self.baskets is None:
+            raise InputError(
+                "The input has a column 'freq' but no 'support'. If it holds itemsets, give their total as "
+                f"{option('baskets')}. If it holds baskets, name 'freq' as {option('weight_col')} or drop it."
+            )
+        return True
+
     @property
     def has_count_threshold(self) -> bool:
         return self.min_support is not None or self.min_count is not None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from patmine_dist.engine.batches import route
+from patmine_dist.engine.batches import fold, route
 from patmine_dist.engine.runner import Parts, each, each_many
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, merge_rows
@@ -86,13 +86,7 @@ class Recounted(NamedTuple):
 
     def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
         def distinct(batches: Iterator[Baskets]) -> Baskets:
-            merged = concatenate([])
-            waiting: list[Baskets] = []
-            for sides in batches:
-                waiting.append(sides)
-                if sum(len(block.items) for block in waiting) > max(len(merged.items), 1 << 22):
-                    merged, waiting = merge_rows([merged, *waiting]), []
-            return merge_rows([merged, *waiting])
+            return fold(batches, merge_rows, lambda sides: len(sides.items), concatenate([]))
 
         kept = rules.keep("Deriving rules")
         asked = kept.map(

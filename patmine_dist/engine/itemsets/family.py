@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.batches import fold
 from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
@@ -60,13 +61,17 @@ class Itemsets(NamedTuple):
         return plan_itemsets(stores, database, self.dictionary, self.goal, self.required)
 
     def join(self, stores: Iterable[Baskets]) -> Indexed:
-        waiting, size = [concatenate([])], 0
-        for store in stores:
-            waiting.append(store)
-            size += len(store.items)
-            if size > max(len(waiting[0].items), _CELLS_THAT_NEED_MERGING):  # doubling keeps the work linear
-                waiting, size = [merge_rows(waiting)], 0
-        baskets = merge_rows(waiting) if size < _CELLS_WORTH_MERGING else concatenate(waiting)
+        def merged(waiting: list[Baskets]) -> Baskets:
+            cells = sum(len(store.items) for store in waiting)
+            return (
+                concatenate(waiting)
+                if _CELLS_WORTH_MERGING < cells <= _CELLS_THAT_NEED_MERGING
+                else merge_rows(waiting)
+            )
+
+        baskets = fold(
+            stores, merged, lambda store: len(store.items), concatenate([]), _CELLS_THAT_NEED_MERGING
+        )
         return _index(baskets, len(self.dictionary.names))
 
     def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:

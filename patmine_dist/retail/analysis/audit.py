@@ -1,0 +1,58 @@
+"""Account for every line, and list what is missing."""
+
+import datetime as dt
+from collections import Counter
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+
+from patmine_dist.errors import InputError
+from patmine_dist.retail.analysis.lines import UNKNOWN_STORE, USED
+from patmine_dist.retail.config import Config
+
+Row = tuple[str, str | None, int]
+
+
+class Coverage(NamedTuple):
+    stores: list[str]  # ascending
+    rows: list[Row]
+
+
+def check_coverage(receipts: DataFrame, config: Config, as_of: dt.date) -> Coverage:
+    """Raise if the window is empty or its last day has not arrived."""
+    days, fates = config.window.days, Counter[str]()
+    counted = receipts.selectExpr("store", "age", "last_age", "explode(fates) as (fate, lines)").where(
+        "lines > 0"
+    )
+    ages, last_seen = set(), dict[str, int]()
+    for store, age, last_age, fate, lines in (
+        counted.groupBy("store", "age", "last_age", "fate").sum("lines").collect()
+    ):
+        fates["previous window" if age is not None and age >= days else fate] += lines
+        if age is not None:
+            ages |= {age, last_age}
+            last_seen[store] = min(last_age, last_seen.get(store, last_age))
+
+    window = f"the window from {as_of - dt.timedelta(days - 1)} to {as_of}"
+    if not fates[USED]:
+        found = ", ".join(f"{fate}: {count:,}" for fate, count in sorted((+fates).items()))
+        raise InputError(
+            f"There are no baskets in {window}." + (f" Lines read were {found}." if found else "")
+        )
+    if 0 not in ages:
+        raise InputError(
+            f"There are no lines for {as_of}, the last day of {window}. The latest are from {as_of - dt.timedelta(min(ages))}."
+        )
+
+    rows: list[Row] = [
+        ("lines read", None, fates.total()),
+        *(("lines", fate, count) for fate, count in sorted(fates.items())),
+    ]
+    missing = [age for age in range(2 * days if max(ages) >= days else days) if age not in ages]
+    rows += [("missing day", str(as_of - dt.timedelta(age)), 0) for age in reversed(missing)]
+    rows += [
+        ("silent store", store, age)
+        for store, age in sorted(last_seen.items())
+        if age and store != UNKNOWN_STORE
+    ]
+    return Coverage(sorted(last_seen), rows)

@@ -1,0 +1,81 @@
+"""Rules with their evidence and verdicts: those that were mined, and substitutes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from patmine_dist.engine.batches import pick, where
+from patmine_dist.engine.keys import add_up, places_in_runs
+from patmine_dist.engine.tally import Tally
+from patmine_dist.kernels.structs import Int64s
+from patmine_dist.retail.analysis.evidence import Evidence
+from patmine_dist.retail.analysis.margins import Margins
+from patmine_dist.retail.analysis.mining import Questions, ScopedSets
+from patmine_dist.retail.analysis.shop import Shop
+from patmine_dist.retail.analysis.statistics import Verdicts, judge
+
+_LEAST_EXPECTED = 1.5  # by plain independence; below it, even a pair never seen tells nothing
+
+
+class Findings(NamedTuple):
+    questions: Questions
+    evidence: Evidence
+    verdicts: Verdicts
+
+
+def _by_scope(scopes: Int64s, amounts: Int64s) -> Tally:
+    keys, codes = np.unique(scopes, return_inverse=True)
+    return Tally(keys, add_up(codes, amounts, len(keys)))
+
+
+def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Int64s:
+    """For each rule, how many its scope's search could have found: any frequent antecedent with any other frequent item."""
+    asked, lengths = questions.antecedents, itemsets.sets.lengths
+    is_cross = asked.levels == shop.cross_level  # where any of the store's sets and items can meet
+
+    def count(amounts: Int64s) -> Int64s:
+        return np.where(
+            is_cross,
+            _by_scope(itemsets.stores, amounts).of(asked.stores),
+            _by_scope(itemsets.scopes, amounts).of(asked.scopes),
+        )
+
+    can_grow = lengths < shop.config.mining.max_len
+    return count(can_grow) * count(lengths == 1) - count(lengths * can_grow)
+
+
+def judged_rules(shop: Shop, itemsets: ScopedSets, questions: Questions, evidence: Evidence) -> Findings:
+    return Findings(
+        questions,
+        evidence,
+        judge(evidence, questions.antecedents.scopes, searched(shop, itemsets, questions)),
+    )
+
+
+def popular_pairs(shop: Shop, itemsets: ScopedSets, margins: Margins) -> tuple[Questions, Int64s]:
+    """Each pair of a scope's most popular items that could be shown to be rare, from the rarer item to the other.
+
+    Also how many pairs each scope has.
+    """
+    singles = where(itemsets, itemsets.sets.lengths == 1)
+    singles = pick(singles, np.lexsort((singles.sets.items, -singles.sets.weights, singles.scopes)))
+    singles = where(singles, places_in_runs(singles.scopes) < shop.config.mining.popular_items)
+    places, counts, nothing = places_in_runs(singles.scopes), singles.sets.weights, np.empty(0, np.int64)
+    totals, pairs = margins.baskets[singles.stores], [(nothing, nothing)]
+    for place in range(places.max(initial=0)):
+        rarer = np.flatnonzero(places > place)
+        other = rarer - places[rarer] + place
+        is_telling = counts[rarer] * (counts[other] / totals[rarer]) >= _LEAST_EXPECTED
+        pairs.append((rarer[is_telling], other[is_telling]))
+    rarer, other = map(np.concatenate, zip(*pairs, strict=True))
+    return Questions(pick(singles, rarer), singles.sets.items[other]), _by_scope(singles.scopes, places).of(
+        singles.scopes[rarer]
+    )
+
+
+def substitutes(shop: Shop, pairs: Questions, pair_counts: Int64s, evidence: Evidence) -> Findings:
+    verdicts = judge(evidence, pairs.antecedents.scopes, pair_counts)
+    is_rare = (verdicts.q_value <= shop.config.mining.false_discovery_rate) & (
+        verdicts.adjusted_lift_high < 1
+    )
+    return where(Findings(pairs, evidence, verdicts), is_rare)

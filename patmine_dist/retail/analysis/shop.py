@@ -1,0 +1,24 @@
+"""What all steps of the analysis share."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from patmine_dist.engine.runner import Parts, Runner
+from patmine_dist.retail.analysis.catalog import Catalog
+from patmine_dist.retail.analysis.receipts import Receipts
+from patmine_dist.retail.config import Config
+
+
+class Shop(NamedTuple):
+    """A *scope* is a level and a store. One level more than the catalog has stands for all of them together."""
+
+    runner: Runner
+    config: Config
+    catalog: Catalog
+    stores: pa.Array  # the names, with a null for the chain
+    receipts: Parts[Receipts]
+
+    @property
+    def cross_level(self) -> int:
+        return self.catalog.level_count
