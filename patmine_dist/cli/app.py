@@ -12,7 +12,10 @@ import typer
 
 from patmine_dist.cli.demo import demo
 from patmine_dist.cli.itemsets import itemsets
-from patmine_dist.cli.spark_session import DEBUG_VARIABLE
+from patmine_dist.cli.nightly import nightly
+from patmine_dist.cli.recommend import recommend
+from patmine_dist.cli.rules import rules
+from patmine_dist.engine.session import DEBUG_VARIABLE
 from patmine_dist.errors import InputError
 
 app = typer.Typer(
@@ -23,6 +26,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(itemsets)
+app.command()(rules)
+app.command()(recommend)
+app.command()(nightly)
 app.command()(demo)
 
 

@@ -3,7 +3,16 @@
 import sys
 from typing import Annotated, Any
 
-from patmine_dist.cli.options import BasketFlags, InputFlags, LimitFlags, RunFlags, given, option, with_groups
+from patmine_dist.cli.options import (
+    BasketFlags,
+    InputFlags,
+    ItemsetFlags,
+    LimitFlags,
+    RunFlags,
+    given,
+    option,
+    with_groups,
+)
 from patmine_dist.errors import InputError
 
 
@@ -12,21 +21,10 @@ def itemsets(
     reading: InputFlags,
     baskets: BasketFlags,
     limits: LimitFlags,
+    sets: ItemsetFlags,
     running: RunFlags,
-    kind: Annotated[
-        str | None, option(metavar="NAME", help="all (default), closed, maximal or generators.")
-    ] = None,
-    require: Annotated[
-        list[str] | None, option(metavar="ITEM", help="Keep itemsets that hold this item. Repeatable.")
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, option(metavar="ITEM", help="Leave this item out. Repeatable.")
-    ] = None,
     count_only: Annotated[bool, option("--count-only", help="Count the itemsets of each size.")] = False,
     with_baskets: Annotated[bool, option("--with-baskets", help="List the baskets of each itemset.")] = False,
-    algorithm: Annotated[
-        str | None, option(metavar="NAME", help="auto (default), apriori, fpgrowth, eclat, lcm or sql.")
-    ] = None,
 ) -> None:
     """Find the sets of items that many baskets share."""
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
@@ -35,20 +33,12 @@ def itemsets(
     if count_only and with_baskets:
         raise InputError("--count-only lists no itemsets, so it cannot be used with --with-baskets.")
     source = reading.source(baskets)
-    keywords = given(
-        baskets,
-        limits,
-        kind=kind,
-        require=require,
-        exclude=exclude,
-        with_baskets=with_baskets,
-        algorithm=algorithm,
-    )
+    keywords = given(baskets, limits, sets, with_baskets=with_baskets)
     if with_baskets and source.has_line_numbers:
         keywords.setdefault("id_col", "line")
     if count_only:
         keywords.pop("max_patterns", None)
-    job = Job(source, ItemsetOptions(**keywords).columns, running, needs_spark=algorithm == "sql")
+    job = Job(source, ItemsetOptions(**keywords).columns, running, needs_spark=sets.algorithm == "sql")
 
     def mine(data: Any) -> Any:
         from patmine_dist.patterns.itemsets import count_itemsets, stream_itemsets

@@ -8,8 +8,11 @@ It needs `pip install -e ".[bench]"`, and `PATMINE_DATA` naming the folder of pu
 import argparse
 
 import in_process
+import nightly
 import on_spark
 import processes
+import reading
+import rules
 from measuring import Table
 
 SUITES = {
@@ -19,6 +22,11 @@ SUITES = {
     "results": in_process.listing,
     "algorithms": in_process.algorithms,
     "threads": in_process.threads,
+    "rules": rules.beside_mllib,
+    "transform": rules.transform,
+    "local-rules": rules.in_process,
+    "nightly": nightly.beside_mllib,
+    "reading": reading.reading,
     "command": processes.command,
 }
 

@@ -120,8 +120,8 @@ def task_balance(table: Table) -> None:
     for name, kind, count in [
         ("chess", "all", 300),
         ("chess", "closed", 400),
-        ("connect", "closed", 3000),
-        ("connect", "maximal", 3000),
+        ("connect", "closed", 5000),
+        ("connect", "maximal", 4000),
     ]:
         if table.wants(case := f"{name}, {kind} at {count}"):
             data = as_parquet(workloads.baskets(name))

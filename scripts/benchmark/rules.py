@@ -1,0 +1,110 @@
+"""Rules and predictions, beside MLlib, pyfim and rusket."""
+
+from functools import partial
+from typing import Any
+
+import fim
+import pyarrow.compute as pc
+import rusket
+import workloads
+from in_process import one_hot
+from measuring import Table, check_equal, timed
+from on_spark import CORES, JOURNEY, as_parquet, fingerprint, mllib_model, write
+from pyspark.ml import fpm
+
+from patmine_dist import association_rules
+from patmine_dist.ml import FPGrowth
+
+_RULE = "list_sort(antecedent), consequent, confidence"
+_CONFIDENCE = 0.5
+
+
+def _our_model(data: Any, count: int, total: int, **settings: Any) -> Any:
+    return FPGrowth(minSupport=(count - 0.5) / total, numPartitions=CORES, **settings).fit(data)
+
+
+def _write_rules(fit: Any, data: Any, count: int, total: int) -> str:
+    return write(fit(data, count, total, minConfidence=_CONFIDENCE).associationRules)
+
+
+def beside_mllib(table: Table) -> None:
+    """`fit`, and then `associationRules` written to Parquet, in a warm session."""
+    for name, count in JOURNEY:
+        if table.wants(case := f"{name} at {count}"):
+            data, total = as_parquet(workloads.baskets(name)), len(workloads.baskets(name))
+            for fit in (_our_model, mllib_model, _our_model, _our_model) if total < 10**6 else (_our_model,):
+                _write_rules(fit, data, total // 50, total)
+            ours, our_folder = timed(partial(_write_rules, _our_model, data, count, total), runs=5)
+            theirs, their_folder = timed(partial(_write_rules, mllib_model, data, count, total))
+            check_equal(case, answer := fingerprint(our_folder, _RULE), fingerprint(their_folder, _RULE))
+            table.add(case, {"Rules": answer[0], "MLlib": theirs, "patmine": ours}, theirs / ours)
+
+
+def transform(table: Table) -> None:
+    """Predictions for a third of the baskets, written to Parquet. MLlib loads the model that patmine fitted."""
+    baskets = workloads.baskets("types")
+    data, model = (
+        as_parquet(baskets[: len(baskets) // 3]),
+        _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.37),
+    )
+    model.write().overwrite().save(folder := write(data.limit(0)))
+    times, answers = {}, {}
+    for name, own in {"MLlib": fpm.FPGrowthModel.load(folder), "patmine": model}.items():
+        write(own.transform(data.limit(1000)))
+        times[name], result = timed(lambda own=own: write(own.transform(data)))
+        answers[name] = fingerprint(result, "items, list_sort(prediction)")
+    check_equal("transform", *answers.values())
+    table.add(
+        "types at 100", {"Rules": model.associationRules.count(), **times}, times["MLlib"] / times["patmine"]
+    )
+
+
+def _rusket_rules(matrix: Any, count: int, confidence: float) -> Any:
+    itemsets = rusket.fpgrowth(matrix, min_support=(count - 0.5) / matrix.shape[0])
+    return rusket.association_rules(itemsets, matrix.shape[0], metric="confidence", min_threshold=confidence)
+
+
+def in_process(table: Table) -> None:
+    """From baskets to rules, with all of patmine's measures. pyfim has one-item consequents; rusket has any."""
+    confidence = 0.600001  # no rule lies on it, where the peers' rounding would decide
+    for name, count in [("retail", 8), ("T10I4D100K", 30), ("chess", 2000), ("products", 15), ("types", 60)]:
+        if not table.wants(case := f"{name} at {count}"):
+            continue
+        data = workloads.baskets(name)
+        association_rules(data, min_support=0.9 if name == "chess" else 0.005)
+        ours, rules = timed(partial(association_rules, data, min_count=count, min_confidence=confidence))
+        work = partial(
+            fim.fpgrowth,
+            data["items"].to_pylist(),
+            target="r",
+            supp=-count,
+            conf=100 * confidence,
+            zmin=2,
+            report="aC",
+            mode="o",
+        )
+        pyfim, theirs = timed(work)
+        check_equal(
+            case, (len(rules), pc.sum(rules["freq"]).as_py()), (len(theirs), sum(rule[2] for rule in theirs))
+        )
+        table.add(
+            f"{case}, pyfim", {"Rules": len(rules), "Peer": pyfim, "patmine": ours}, pyfim / ours, "pyfim"
+        )
+        if name != "chess":  # which has 10^8 rules with longer consequents
+            ours, rules = timed(
+                partial(
+                    association_rules,
+                    data,
+                    min_count=count,
+                    min_confidence=confidence,
+                    max_consequent_len=None,
+                )
+            )
+            seconds, theirs = timed(partial(_rusket_rules, one_hot(data), count, confidence))
+            check_equal(case, len(rules), len(theirs))
+            table.add(
+                f"{case}, any consequent, rusket",
+                {"Rules": len(rules), "Peer": seconds, "patmine": ours},
+                seconds / ours,
+                "rusket",
+            )
