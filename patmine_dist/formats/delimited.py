@@ -53,9 +53,10 @@ def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
 def _fit(records: Records, first: Block, request: Request) -> tuple[bool, int, int]:
     """The right delimiter shows the columns asked for, and cuts the most rows into equally many fields."""
     rows = records.sample(first)
-    width = usual_width(rows)
-    even_rows = sum(len(row.cells) == width for row in rows) if width > 1 else 0
-    return row_naming(rows, request.named) is not None, even_rows, len(rows)
+    header = row_naming(rows, request.named)
+    width = len(header.cells) if header else usual_width(rows)
+    even_rows = sum(len(row.cells) == width for row in rows) if header or width > 1 else 0
+    return header is not None, even_rows, len(rows)
 
 
 def _below_header(first: Block, records: Records, grid: Grid) -> Block:

@@ -30,10 +30,13 @@ def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
         keys |= {key: None for record in records.values() for key in record}
         if not records:
             continue
-        picked = request.pick(list(keys))
+        # A key may first appear in a later block.
+        picked = request.pick([*keys, *(name for name in request.named if find(name, list(keys)) is None)])
         numeric = {find(name, picked) for name in request.numeric}
         columns = {key: _column(records, key, key in numeric, lines) for key in picked}
         yield Chunk(pa.table(columns), _placer(list(records), lines))
+    if keys:
+        request.pick(list(keys))  # Refuses a key that never appeared.
 
 
 def _placer(numbers: list[int], lines: Lines) -> Callable[[int], str]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from patmine_dist.errors import InputError
 
 _MOST_LISTED = 50
+_LAYOUTS = " Give --basket-col and --item-col, --items-col, --layout or --format baskets."
 
 
 def folded(name: str) -> str:
@@ -26,12 +27,12 @@ def find(name: str, available: Sequence[str]) -> str | None:
 def require(name: str, available: Sequence[str]) -> str:
     if (found := find(name, available)) is not None:
         return found
-    listed = ", ".join(column[:60] for column in available[:_MOST_LISTED])
-    more = ", ..." if len(available) > _MOST_LISTED else "."
-    advice = " Give --basket-col and --item-col, --items-col, --layout or --format baskets."
-    raise InputError(
-        f"The input has no column {name!r}. Its columns: {listed}{more}{advice if name == 'items' else ''}"
-    )
+    advice = _LAYOUTS if name == "items" else ""
+    raise InputError(f"The input has no column {name!r}. Its columns: {listed(available)}{advice}")
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(name[:60] for name in names[:_MOST_LISTED]) + (", ..." if names[_MOST_LISTED:] else ".")
 
 
 def unnamed(place: int) -> str:

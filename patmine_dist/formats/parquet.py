@@ -35,6 +35,7 @@ _DUCKDB_TYPES = {pa.int32(): "INTEGER", pa.int64(): "BIGINT", pa.date32(): "DATE
 class ParquetFiles:
     def __init__(self, listing: Listing, spark: SparkSession | None) -> None:
         self._listing, self._spark = listing, spark
+        self._writers: set[str] = set()
         self._sample, self._stored = self._newest_readable()
         self._partitions = _partitions(listing, self._stored)
         self._types = self._stored | self._partitions
@@ -71,6 +72,9 @@ class ParquetFiles:
             name: _plain(self._types[name], nanos_as_long=True) for name in [*needed, *self._partitions]
         }
         spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+        if spark.version.startswith("3.") and any(name.startswith("DuckDB") for name in self._writers):
+            # DuckDB pads short runs of values, which the vectorised reader of Spark 3.5 takes for damage.
+            spark.conf.set("spark.sql.parquet.enableVectorizedReader", "false")
         reader = spark.read.schema(from_arrow_schema(pa.schema(fields), prefer_timestamp_ntz=True))
         if self._partitions:
             reader = reader.option("basePath", spark_path(kept.root))
@@ -98,11 +102,15 @@ class ParquetFiles:
                 _check_fits(path, found, self._sample, expected)
         return kept
 
+    def _footer_of(self, path: str) -> IO[bytes]:
+        if self._spark and not can_seek(path, self._spark):
+            return _fetched_footer(self._spark, path)
+        return open_raw(path, self._listing.sizes[path], self._spark)
+
     def _types_in(self, path: str) -> dict[str, pa.DataType]:
         try:
-            if self._spark and not can_seek(path, self._spark):
-                return _stored_types(_fetched_footer(self._spark, path))
-            with open_raw(path, self._listing.sizes[path], self._spark) as file:
+            with self._footer_of(path) as stream, pq.ParquetFile(stream) as file:
+                self._writers.add(file.metadata.created_by or "")
                 return _stored_types(file)
         except (OSError, pa.ArrowInvalid) as error:
             raise InputError(f"Cannot read {path} as Parquet: {error}") from error
@@ -114,11 +122,10 @@ def _fetched_footer(spark: SparkSession, path: str) -> pa.BufferReader:
     return pa.BufferReader(bytes(tail))
 
 
-def _stored_types(source: IO[bytes] | pa.BufferReader) -> dict[str, pa.DataType]:
-    with pq.ParquetFile(source) as file:
-        types = {field.name: field.type for field in file.schema_arrow}
-        # Spark writes instants as INT96, which Arrow shows as nanoseconds without a zone.
-        instants = [column.path for column in file.schema if column.physical_type == "INT96"]
+def _stored_types(file: pq.ParquetFile) -> dict[str, pa.DataType]:
+    types = {field.name: field.type for field in file.schema_arrow}
+    # Spark writes instants as INT96, which Arrow shows as nanoseconds without a zone.
+    instants = [column.path for column in file.schema if column.physical_type == "INT96"]
     return types | {name: pa.timestamp("us", "UTC") for name in instants if name in types}
 
 

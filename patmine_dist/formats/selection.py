@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from patmine_dist.errors import InputError
-from patmine_dist.formats.names import find
+from patmine_dist.formats.names import find, listed
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 FUNCTIONS = ("abs", "coalesce", "day", "hour", "length", "lower", "month", "quarter", "trim", "upper", "year")
 _KEYWORDS = ("and", "between", "case", "else", "in", "like", "not", "or", "then", "when")
 _NOT_NAMES = (*_KEYWORDS, "end", "false", "is", "null", "true")
+_OTHER_SYNTAX = re.compile(r"\b(current_date|current_timestamp|distinct|interval)\b|[^\W\d]\.", re.IGNORECASE)
 _TIME_FUNCTIONS = {"day", "hour", "month", "quarter", "year"}
 _TEXT_WORDS = {"length", "like", "lower", "trim", "upper"}
 _TOKEN = re.compile(
@@ -56,6 +57,15 @@ class Predicate:
         if available is None:
             return named
         return [(column, kind) for name, kind in named if (column := find(name, available)) is not None]
+
+    def check_names(self, available: Sequence[str]) -> None:
+        """Where a word need not be a column, the engine is left to judge."""
+        for name, _ in () if _OTHER_SYNTAX.search(self.text) else self.uses():
+            if find(name, available) is None:
+                raise InputError(
+                    f"--where names {name!r}, which is no column. Put text in single quotes. "
+                    f"The columns: {listed(available)}"
+                )
 
     def split(self, available: Sequence[str], late: Collection[str]) -> tuple[Predicate, Predicate]:
         """Part the conditions that name no `late` column from the others. A row must meet both."""

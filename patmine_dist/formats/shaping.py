@@ -39,6 +39,7 @@ class Shaping:
     def needed_from(self, available: Sequence[str]) -> list[str]:
         """List the columns to read: those asked for, those of the layout and those that --where names."""
         needed = [require(name, available) for name in self.stored_columns]
+        self.where.check_names(available)
         needed += self._item_columns(available) + [name for name, _ in self.where.uses(available)]
         needed += [require(name, available) for name in as_list(self.options.ignore_col)]
         return list(dict.fromkeys(needed))

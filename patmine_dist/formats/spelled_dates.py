@@ -29,10 +29,11 @@ def moment_readings(text: str, time_zone: str) -> dict[str, datetime]:
     (['dmy', 'mdy'], ['dmy'])
     """
     spelled = _MOMENT.fullmatch(" ".join(text.lower().split()))
+    if not spelled:
+        return {}
     readings = {}
-    for order in _ORDERS if spelled else ():
+    for order in _ORDERS:
         with suppress(ValueError, OverflowError):
-            assert spelled
             moment = datetime.combine(_day(spelled, order), _time(spelled))
             local = moment.astimezone(ZoneInfo(time_zone)) if moment.tzinfo else moment
             readings[order] = local.replace(tzinfo=None)

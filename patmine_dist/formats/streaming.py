@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,13 +46,22 @@ class StreamedFiles:
     spark: SparkSession | None
 
     def column_names(self, options: ReadOptions) -> list[str]:
-        request = Request(options, [], [], lambda names: list(dict.fromkeys(names)))
-        for path in self.listing.paths:
-            with closing(self._chunks(path, request)) as chunks:
-                for chunk in chunks:
-                    names = [name for name in chunk.table.column_names if not is_unnamed(name)]
-                    return list(dict.fromkeys([*names, *partition_types(self.listing)]))
-        raise self._no_records()
+        """Give the header of the first file. JSON Lines has none, so all its keys are gathered."""
+        names: dict[str, None] = {}
+        has_header = self.format != "jsonl"
+
+        def note(found: Sequence[str]) -> list[str]:
+            names.update(dict.fromkeys(name for name in found if not is_unnamed(name)))
+            return list(found[:1]) if has_header else []
+
+        count = 1 if has_header else None
+        for path in self.listing.paths[:count]:
+            with closing(self._chunks(path, Request(options, [], [], note))) as chunks:
+                for chunk in islice(chunks, count):
+                    note(chunk.table.column_names)
+        if not names:
+            raise self._no_records()
+        return list(names | dict.fromkeys(partition_types(self.listing)))
 
     def tables(self, shaping: Shaping) -> Iterator[pa.Table]:
         if (
@@ -97,7 +107,7 @@ class StreamedFiles:
                 yield replace(chunk, table=unguarded(chunk.table)) if is_own_output else chunk
 
     def _no_records(self) -> InputError:
-        return InputError(f"The input {self.listing.root} is empty, so it has no columns.")
+        return InputError(f"The input {self.listing.root} has no named columns.")
 
 
 def _filled_in(kind: pa.DataType) -> pa.DataType:

@@ -10,20 +10,18 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import Chunk, Request, tidy, unmistakable
-from patmine_dist.formats.grid import SAMPLE_ROWS, Grid, Row
+from patmine_dist.formats.grid import SAMPLE_ROWS, Grid, Row, row_naming
 from patmine_dist.formats.names import find
+from patmine_dist.progress import log
 
 
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
     try:
-        sheet = _sheet(CalamineWorkbook.from_filelike(io.BytesIO(stream.read())), path, request.options.sheet)
+        sheet = _sheet(CalamineWorkbook.from_filelike(io.BytesIO(stream.read())), path, request)
         values = _values(sheet)
     except CalamineError as error:
-        raise InputError(
-            f"Cannot read {path} as a workbook: {error}. Name its format with --format."
-        ) from error
-    rows = [Row(line, list(map(_text, cells))) for line, cells in enumerate(values, 1)]
-    rows = [row for row in rows if any(row.cells)]
+        raise InputError(f"Cannot read {path} as a workbook: {error}. See --format.") from error
+    rows = _rows(values)
     grid = Grid.find(rows[:SAMPLE_ROWS], request, lambda line: f"{path}, sheet {sheet.name}, row {line}")
     body = [row for row in rows if row.line > grid.header.line]
     for place in {grid.names.index(name) for wanted in request.numeric if (name := find(wanted, grid.names))}:
@@ -33,9 +31,10 @@ def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
     yield grid.chunk(body, is_last=True)
 
 
-def _sheet(book: CalamineWorkbook, path: str, name: str | None) -> CalamineSheet:
+def _sheet(book: CalamineWorkbook, path: str, request: Request) -> CalamineSheet:
+    """Take the sheet that is named, or the only one that has cells, or the columns asked for."""
     load = partial(book.get_sheet_by_name, load_merged_cells=True)
-    if name is not None:
+    if (name := request.options.sheet) is not None:
         if (found := find(name, book.sheet_names)) is None:
             raise InputError(f"{path} has no sheet {name!r}. Its sheets: {', '.join(book.sheet_names)}.")
         return load(found)
@@ -45,10 +44,23 @@ def _sheet(book: CalamineWorkbook, path: str, name: str | None) -> CalamineSheet
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     filled = [sheet for sheet in shown if sheet.height]
-    if len(filled) > 1:
-        names = ", ".join(sheet.name for sheet in filled)
+    if len(filled) < 2:
+        return filled[0] if filled else load(book.sheet_names[0])
+    names = ", ".join(sheet.name for sheet in filled)
+    fitting = [
+        sheet for sheet in filled if row_naming(_rows(sheet.to_python(nrows=SAMPLE_ROWS)), request.named)
+    ]
+    if len(fitting) != 1:
         raise InputError(f"{path} has several sheets: {names}. Choose one with {option('sheet')}.")
-    return filled[0] if filled else load(book.sheet_names[0])
+    log.warning(
+        "Of the sheets of %s (%s), only %s has the columns and is read.", path, names, fitting[0].name
+    )
+    return fitting[0]
+
+
+def _rows(values: list[list[Any]]) -> list[Row]:
+    rows = (Row(line, list(map(_text, cells))) for line, cells in enumerate(values, 1))
+    return [row for row in rows if any(row.cells)]
 
 
 def _values(sheet: CalamineSheet) -> list[list[Any]]:

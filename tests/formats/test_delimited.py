@@ -209,3 +209,12 @@ def test_both_layouts_of_groceries_give_the_same_itemsets(data_dir):
     assert len(itemsets) == 333
     assert itemsets == mined("long", basket_col="basket_id", item_col="item")
     assert read_table(data_dir / "retail/groceries_hierarchy.csv").shape == (169, 3)
+
+
+def test_a_wrong_name_in_where_lists_the_columns(read):
+    with pytest.raises(InputError, match=r"--where names 'cost'.*receipt id, product, price"):
+        read(CLEAN, where="cost > 1")
+
+
+def test_a_single_column_may_hold_commas(read):
+    assert read("product\na,b\nc,d\n", "a.tsv", ["product"]) == {"product": ["a,b", "c,d"]}

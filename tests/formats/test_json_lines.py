@@ -35,3 +35,11 @@ def test_a_malformed_line_is_named(tmp_path, line, message):
     (tmp_path / "a.jsonl").write_text('["a"]\n\n' + line)
     with pytest.raises(InputError, match=rf"a\.jsonl, line 3.*{message}"):
         read_table(tmp_path, "items")
+
+
+def test_a_key_may_first_appear_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 1)
+    (tmp_path / "a.jsonl").write_text('{"id": 1}\n{"id": 2, "item": "tea"}\n')
+    assert read_table(tmp_path).to_pydict() == {"id": ["1", "2"], "item": [None, "tea"]}
+    with pytest.raises(InputError, match=r"no column 'product'\. Its columns: id, item"):
+        read_table(tmp_path, ["id", "product"])

@@ -40,4 +40,5 @@ def test_several_sheets_need_a_choice(book, tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match=r"Notes, Sales.*--sheet"):
         read_table(tmp_path)
+    assert read_table(tmp_path, "product")["product"].to_pylist() == ["007", "7"]
     assert read_table(tmp_path, sheet="sales").column_names == ["Receipt", "Product", "Price", "Day"]
