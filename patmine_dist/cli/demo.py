@@ -1,55 +1,101 @@
 """`patmine demo`"""
 
+import os
+import tempfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from patmine_dist.cli.itemsets import itemsets
-from patmine_dist.cli.options import RunFlags, given, with_groups
+from patmine_dist.cli.nightly import Master, publish
+from patmine_dist.cli.options import option
 from patmine_dist.errors import InputError
 
-
-@with_groups
-def demo(
-    running: RunFlags,
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="Keep the shop's line items in this folder.")
-    ] = None,
-    baskets: Annotated[int, typer.Option(min=1, metavar="N", help="Baskets in all.")] = 20_000,
-    days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="Days of sales.")] = 28,
-    stores: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Stores in the chain.")] = 5,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same shop.")] = 0,
-    min_support: Annotated[str, typer.Option(metavar="F", help="Least share of the baskets.")] = "0.01",
-) -> None:
-    """Invent a shop, write its sales as partitioned Parquet, and mine them."""
-    from patmine_dist.cli.progress_display import showing_progress
-    from patmine_dist.formats.listing import is_url, is_within
-    from patmine_dist.formats.output import Output
-    from patmine_dist.formats.staging import staged
-    from patmine_dist.patterns.options import ItemsetOptions
+if TYPE_CHECKING:
     from patmine_dist.retail.synthetic_shop import SyntheticShop
 
-    # Refuse bad options before a large shop is generated.
-    ItemsetOptions(min_support=min_support)
-    if is_url(str(folder)):
-        raise InputError("The shop's folder must be a local path.")
-    if (out := running.out) is not None:
-        if folder and (is_within(out, str(folder)) or is_within(str(folder), out)):
-            raise InputError(f"The output {out} overlaps the shop's folder {folder}.")
-        Output(out, running.overwrite).check_free()
+_SETTINGS = """\
+# Settings for a synthetic shop. Run: patmine nightly nightly.toml --as-of {last_day}
 
-    with TemporaryDirectory(prefix="patmine-demo-") as scratch:
-        lines = (folder or Path(scratch, "synthetic-shop")).resolve()
-        with showing_progress(), staged(lines, running.overwrite) as draft:
-            SyntheticShop(baskets, days, stores, seed).write(draft)
-        itemsets(
-            location=str(lines),
-            min_support=min_support,
-            min_len=2,
-            basket_col=["basket_id"],
-            item_col="product",
-            where="quantity > 0",
-            **given(running),
-        )
+[input]
+path = "lines"
+basket = ["basket_id"]
+item = "product"
+date = "day"
+quantity = "quantity"
+revenue = "sales_value"
+store = "store"
+
+[products]
+path = "products"
+key = "product"
+hierarchy = ["category", "department"]
+
+[window]
+days = {days}
+
+[mining]
+min_support = 0.001
+
+[recommendations]
+backtest_days = {held_out}
+
+[output]
+path = "affinity"
+"""
+
+
+def demo(
+    folder: Annotated[
+        str | None,
+        typer.Argument(metavar="[FOLDER]", help="Where to put it all. Default: a temporary folder."),
+    ] = None,
+    baskets: Annotated[int, typer.Option(min=1, metavar="N", help="Baskets in all.")] = 60_000,
+    days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="Days, in two windows.")] = 56,
+    stores: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Stores in the chain.")] = 5,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same shop.")] = 0,
+    data_only: Annotated[
+        bool, option("--data-only", help="Only write the shop, which needs no Java.")
+    ] = False,
+    overwrite: Annotated[bool, option("--overwrite", help="Replace an earlier shop in FOLDER.")] = False,
+    master: Master = None,
+) -> None:
+    """Invent a shop, run the nightly job on its sales, and print the report's path."""
+    from patmine_dist.cli.printing import report
+    from patmine_dist.formats.listing import is_url
+    from patmine_dist.retail.report import PAGE
+    from patmine_dist.retail.synthetic_shop import SyntheticShop
+
+    if folder and is_url(folder):
+        raise InputError("The shop's folder must be a local path.")
+    home = Path(folder or tempfile.mkdtemp(prefix="patmine-demo-")).resolve()
+    shop = SyntheticShop(baskets, days, stores, seed)
+    settings = _write_shop(shop, home, overwrite)
+    if data_only:
+        print(home)
+        return
+    run = publish(settings, shop.last_day.isoformat(), master)
+    report("Open this report in a browser:")
+    print(os.path.join(run, PAGE))
+
+
+def _write_shop(shop: "SyntheticShop", home: Path, overwrite: bool) -> Path:
+    """Write the lines, the products and the settings, and give the path of the settings."""
+    import pyarrow.parquet as pq
+
+    from patmine_dist.cli.progress_display import showing_progress
+    from patmine_dist.formats.staging import part_name, staged
+    from patmine_dist.retail.synthetic_shop import PRODUCTS
+
+    path, window = home / "nightly.toml", shop.days - shop.days // 2
+    with (
+        showing_progress(),
+        staged(path, overwrite) as settings,
+        staged(home / "products", overwrite) as products,
+        staged(home / "lines", overwrite) as lines,
+    ):
+        shop.write(lines)
+        products.mkdir()
+        pq.write_table(PRODUCTS, products / part_name(0))
+        settings.write_text(_SETTINGS.format(last_day=shop.last_day, days=window, held_out=window // 4))
+    return path

@@ -44,6 +44,7 @@ TABLES = tables_of(
         rule("2", "1", 2),
         rule("2", "3", 3, significant=False, lift=float("nan")),
         rule("1 2", "3", 4),
+        rule("2", "4", 20, lift=1.1),
         rule("3", "4", store=BOLD),
         rule("Dairy", "Bakery", level="aisle"),
         *(rule(f"a{n}", f"a{n + 1}", 5 + n) for n in range(len(AWKWARD) - 1)),
@@ -107,7 +108,7 @@ def test_findings_read_as_sentences_and_can_be_filtered(opened):
     assert titles(page) == ["Crème + Scones"]
     assert page.inner_text("#focus-name") == "Around Scones"
     page.check("#weak")
-    assert titles(page) == ["Crème + Scones", "Scones + Jam (3)could be chance"]
+    assert titles(page) == ["Crème + Scones", "Scones + Jam (3)could be chance", "Scones + Jam (4)weak"]
     page.fill("#search", "creme")
     assert titles(page) == ["Crème + Scones"]
     page.fill("#search", "")
@@ -151,7 +152,7 @@ def test_names_stay_text_in_the_page_its_charts_and_its_download(opened):
 def test_the_page_says_what_it_leaves_out(opened, monkeypatch):
     monkeypatch.setattr(page_module, "ROOM", Room(chain=4, stores=4, least=1))
     page = opened()
-    assert "only the strongest 4 of 9 rows" in page.inner_text("#extent")
+    assert "only the strongest 4 of 10 rows" in page.inner_text("#extent")
     assert "3+ pairs" in page.inner_text("#figures")
 
 
@@ -177,6 +178,6 @@ def test_stores_share_the_room_and_clear_rules_go_first():
         for rank in range(1, 9)
     ]
     found = excerpts(tables_of(rules=rules), SECTIONS["pairs"], Room(chain=100, stores=600, least=1))
-    assert found.pop((None, "sku"))[1:] == (8, 8, 7)
+    assert found.pop((None, "sku"))[1:] == (8, 8, True)
     assert len(found) == 300
     assert all([row["consequent"] for row in part.rows] == [["2"], ["3"]] for part in found.values())

@@ -8,7 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from patmine_dist.retail.report.run_summary import CHAIN, RunSummary
-from patmine_dist.retail.report.selection import HEADINGS, ITEM_COLUMNS, SECTIONS, Room, excerpts
+from patmine_dist.retail.report.selection import (
+    CLEARLY_LESS,
+    CLEARLY_MORE,
+    HEADINGS,
+    ITEM_COLUMNS,
+    SECTIONS,
+    Room,
+    excerpts,
+)
 from patmine_dist.retail.tables import CHANGES
 
 ROOM = Room(chain=10_000, stores=60_000, least=10)
@@ -23,7 +31,8 @@ def render_page(summary: RunSummary) -> str:
     assets = resources.files(__package__) / "assets"
     return templates.get_template("page.html").render(
         summary=summary,
-        changes=CHANGES,
+        clearly_more=CLEARLY_MORE,
+        clearly_less=CLEARLY_LESS,
         data=_page_data(summary),
         style=(assets / "page.css").read_text("utf-8"),
         chart_library=get_plotlyjs(),

@@ -71,7 +71,7 @@ class RunSummary:
         kinds = [
             (
                 ("day has", "days have", "no sales"),
-                "Counts for the period are low, which can look like a change in sales.",
+                "Counts for that period are low, which can look like a change in sales.",
                 days,
             ),
             (

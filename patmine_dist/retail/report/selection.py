@@ -1,6 +1,7 @@
 """Choose the rows that a report has room for, in each store and at each level."""
 
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Section:
     columns: tuple[str, ...]
     order: tuple[str, ...]
     where: str = "true"
-    clear: str = "true"  # The row is more than chance would give.
+    clear: str = "true"  # The row deserves a reader's first attention.
     share: float = 0.25  # Of the room.
 
 
@@ -45,7 +46,10 @@ _COMPARISON = (
     *("change", "freq", "antecedent_freq", "adjusted_lift"),
     *("previous_freq", "previous_antecedent_freq", "previous_adjusted_lift"),
 )
-_ATTRACTS = "coalesce(significant AND adjusted_lift > 1, false)"
+# In a large chain even a tiny effect is significant, so a clear one must also be large.
+CLEARLY_MORE, CLEARLY_LESS = 1.2, 0.65
+_ATTRACTS = f"coalesce(significant AND adjusted_lift_low >= {CLEARLY_MORE}, false)"
+_REPELS = f"coalesce(adjusted_lift_high <= {CLEARLY_LESS}, false)"
 _STRONGEST = (f"NOT {_ATTRACTS}", "rank")
 # Taking turns keeps one kind of change from crowding out the others.
 _TURN = """row_number() OVER (
@@ -56,8 +60,10 @@ _BEST_OF_PRODUCT = "-max(score) OVER (PARTITION BY store, level, product)"
 SECTIONS = {
     "pairs": Section("Pairs", "rules", _EVIDENCE, _STRONGEST, "len(antecedent) = 1", _ATTRACTS, share=1),
     "groups": Section("Larger groups", "rules", _EVIDENCE, _STRONGEST, "len(antecedent) > 1", _ATTRACTS),
-    "substitutes": Section("Substitutes", "substitutes", _EVIDENCE, ("rank",)),
-    "changes": Section("Changes", "changes", _COMPARISON, (_TURN,), share=0.5),
+    "substitutes": Section("Substitutes", "substitutes", _EVIDENCE, ("rank",), clear=_REPELS),
+    "changes": Section(
+        "Changes", "changes", _COMPARISON, (_TURN,), clear="change = 'affinity changed'", share=0.5
+    ),
     "recommendations": Section(
         "Recommendations",
         "recommendations",
@@ -90,26 +96,15 @@ HEADINGS = {
 
 
 class Excerpt(NamedTuple):
-    rows: list[Row]  # Rules about the same items are listed once.
+    rows: list[Row]  # The section's columns, then `clear`. Rules about the same items are listed once.
     taken: int  # Rows of the table that these stand for.
     total: int
-    clear: int
+    has_all_clear: bool
 
 
 def excerpts(tables: dict[str, pa.Table], section: Section, room: Room) -> dict[Scope, Excerpt]:
-    table = tables[section.table]
-    keys = [f"key_{number}" for number in range(len(section.order))]
-    order = ", ".join(f"{rule} AS {key}" for rule, key in zip(section.order, keys, strict=True))
-    with connect_duckdb() as connection:
-        connection.register("found", table.append_column("position", pa.array(np.arange(len(table)))))
-        # Only positions are sorted, because the table may hold millions of wide rows.
-        scopes = connection.sql(f"""
-            SELECT store, level, count(*), count_if(clear)::BIGINT,
-                   list(position ORDER BY {", ".join(keys)}, position)[:{room.chain}]
-            FROM (SELECT store, level, position, {section.clear} AS clear, {order}
-                  FROM found WHERE {section.where})
-            GROUP BY ALL ORDER BY store NULLS FIRST, level
-        """).to_arrow_table()
+    table, connection = tables[section.table], connect_duckdb()
+    scopes = _ranked(table, section, room.chain)
     stores, levels, totals, clear = (column.to_pylist() for column in scopes.columns[:4])
     for_chain = int(room.chain * section.share)
     each = int(room.stores * section.share) // max(1, len(stores) - stores.count(None))
@@ -118,12 +113,33 @@ def excerpts(tables: dict[str, pa.Table], section: Section, room: Room) -> dict[
         positions.values[: for_chain if store is None else for_store].to_pylist()
         for store, positions in zip(stores, scopes.column(4), strict=True)
     ]
-    everywhere = pa.array([position for positions in chosen for position in positions], pa.int64())
-    rows = iter(table.select(list(section.columns)).take(everywhere).to_pylist())
-    return {
-        (store, level): Excerpt(_distinct([next(rows) for _ in positions]), len(positions), total, passed)
-        for store, level, total, passed, positions in zip(stores, levels, totals, clear, chosen, strict=True)
-    }
+    taken = table.take(pa.array(chain.from_iterable(chosen), pa.int64()))
+    columns = f"{', '.join(section.columns)}, {section.clear} AS clear"
+    remaining = iter(connection.from_arrow(taken).project(columns).to_arrow_table().to_pylist())
+    found = {}
+    for store, level, total, clear_total, positions in zip(
+        stores, levels, totals, clear, chosen, strict=True
+    ):
+        rows = list(islice(remaining, len(positions)))
+        has_all_clear = sum(row["clear"] for row in rows) == clear_total
+        found[store, level] = Excerpt(_distinct(rows), len(rows), total, has_all_clear)
+    return found
+
+
+def _ranked(table: pa.Table, section: Section, most: int) -> pa.Table:
+    """Give each store and level, its numbers of rows and of clear rows, and the positions of its best."""
+    keys = [f"key_{number}" for number in range(len(section.order))]
+    order = ", ".join(f"{rule} AS {key}" for rule, key in zip(section.order, keys, strict=True))
+    with connect_duckdb() as connection:
+        connection.register("found", table.append_column("position", pa.array(np.arange(len(table)))))
+        # Only positions are sorted, because the table may hold millions of wide rows.
+        return connection.sql(f"""
+            SELECT store, level, count(*), count_if(clear)::BIGINT,
+                   list(position ORDER BY {", ".join(keys)}, position)[:{most}]
+            FROM (SELECT store, level, position, {section.clear} AS clear, {order}
+                  FROM found WHERE {section.where})
+            GROUP BY store, level ORDER BY store NULLS FIRST, level
+        """).to_arrow_table()
 
 
 def _distinct(rows: list[Row]) -> list[Row]:

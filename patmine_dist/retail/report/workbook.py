@@ -44,6 +44,8 @@ def render_workbook(summary: RunSummary) -> bytes:
 
 def _named(summary: RunSummary, level: str, row: Row) -> Iterable[Any]:
     for column, value in row.items():
+        if column == "clear":
+            continue
         if column in ITEM_COLUMNS:
             items = value if isinstance(value, list) else [value]
             yield " + ".join(summary.product(level, item).name for item in items)

@@ -22,9 +22,23 @@ function wrapped(text, width) {
 const hoverText = (rule) =>
   wrapped(`${ruleSentence(rule)} ${times(rule.adjusted_lift)} expected${rule.significant ? "" : ", could be chance"}.`, 44);
 
+// Order the first products so that those that go together are neighbours, and form a block.
+function clustered(pairs) {
+  const first = [...new Set(pairs.flatMap((rule) => rule.products))].slice(0, MAP_PRODUCTS);
+  const links = pairs.filter((rule) => attracts(rule) && rule.products.every((product) => first.includes(product)));
+  const ordered = new Set();
+  const visit = (product) => {
+    if (ordered.has(product)) return;
+    ordered.add(product);
+    for (const rule of links) if (rule.products.includes(product)) rule.products.forEach(visit);
+  };
+  first.forEach(visit);
+  return [...ordered];
+}
+
 // Show the products of the `leading` pairs, with all that `pairs` says about them.
 function drawHeatMap(node, leading, pairs) {
-  const shown = [...new Set(leading.flatMap((rule) => rule.products))].slice(0, MAP_PRODUCTS);
+  const shown = clustered(leading);
   const grid = () => shown.map(() => shown.map(() => null));
   const [z, text] = [grid(), grid()];
   const annotations = [];
@@ -35,7 +49,7 @@ function drawHeatMap(node, leading, pairs) {
     const font = { size: 11, color: Math.abs(strength) > 1.8 ? "white" : CHART_FONT.color };
     for (const [x, y] of [[a, b], [b, a]]) {
       [z[y][x], text[y][x]] = [strength, hoverText(rule)];
-      if (rule.significant) annotations.push({ x, y, font, text: ratio(rule.adjusted_lift), showarrow: false });
+      if (rule.clear) annotations.push({ x, y, font, text: ratio(rule.adjusted_lift), showarrow: false });
     }
   }
   const axis = {
@@ -52,9 +66,9 @@ function drawHeatMap(node, leading, pairs) {
     },
   };
   const layout = {
-    font: CHART_FONT, annotations, height: 220 + 24 * shown.length, width: Math.max(node.clientWidth, 900),
-    margin: { t: 10, r: 10, b: 10, l: 10 },
-    xaxis: { ...axis, side: "top", tickangle: -40 }, yaxis: { ...axis, autorange: "reversed" },
+    font: CHART_FONT, annotations, height: 260 + 24 * shown.length, width: Math.max(node.clientWidth, 900),
+    margin: { t: 10, r: 170, b: 10, l: 10 },
+    xaxis: { ...axis, side: "top", tickangle: -50, ticklabeloverflow: "allow" }, yaxis: { ...axis, autorange: "reversed" },
   };
   Plotly.react(node, [cells], layout, CHART_SETTINGS);
 }
@@ -65,7 +79,7 @@ function drawNetwork(node, focus, links, onChoose) {
   const spokes = [...own.filter(attracts).slice(0, PARTNERS), ...own.filter((rule) => !attracts(rule)).slice(0, RIVALS)];
   const places = new Map([[focus, { x: 0, y: 0, color: "#1c2733", hover: wrapped(focus.name, 44) }]]);
   spokes.forEach((rule, turn) => {
-    const angle = (2 * Math.PI * (turn + 0.5)) / Math.max(spokes.length, 3);
+    const angle = (2 * Math.PI * (turn - (spokes.length - 1) / 2)) / Math.max(spokes.length, 3);
     const place = { x: Math.sin(angle), y: Math.cos(angle), color: attracts(rule) ? MORE : LESS, hover: hoverText(rule), rule };
     places.set(rule.products.find((product) => product !== focus), place);
   });
@@ -95,9 +109,9 @@ function drawNetwork(node, focus, links, onChoose) {
       showarrow: false, bgcolor: "rgba(255,255,255,0.8)", borderpad: 0,
     };
   });
-  const axis = { visible: false, fixedrange: true, range: [-1.55, 1.55] };
+  const axis = { visible: false, fixedrange: true, range: [-1.5, 1.5] };
   const layout = {
-    font: CHART_FONT, annotations, height: 400, showlegend: false, hovermode: "closest",
+    font: CHART_FONT, annotations, height: 380, showlegend: false, hovermode: "closest",
     margin: { t: 0, r: 0, b: 0, l: 0 }, xaxis: axis, yaxis: { ...axis },
   };
   Plotly.react(node, traces, layout, CHART_SETTINGS);

@@ -12,13 +12,13 @@ const products = data.products.map(([level, code, name, categories]) => ({
 }));
 
 function excerptOf(store, level, section) {
-  const excerpt = store.levels[level][section] ?? { rows: [], taken: 0, total: 0, clear: 0 };
+  const excerpt = store.levels[level][section] ?? { rows: [], taken: 0, total: 0, has_all_clear: true };
   excerpt.findings ??= excerpt.rows.map((row) => unpack(row, data.sections[section].columns));
   return excerpt;
 }
 
 function unpack(row, columns) {
-  const finding = { products: [] };
+  const finding = { products: [], clear: row.at(-1) };
   columns.forEach((column, place) => {
     finding[column] = row[place];
     if (data.itemColumns.includes(column)) {
@@ -29,7 +29,8 @@ function unpack(row, columns) {
   return finding;
 }
 
-const attracts = (rule) => rule.significant && rule.adjusted_lift > 1;
+const isClear = (finding) => finding.clear;
+const attracts = (rule) => rule.clear && rule.adjusted_lift > 1;
 
 function matching(findings, category, search) {
   const words = searchable(search).split(/\s+/).filter(Boolean);

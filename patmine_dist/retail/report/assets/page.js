@@ -18,7 +18,7 @@ function listed() {
     const kinds = byId("change").value ? [byId("change").value] : data.changes;
     return kinds.flatMap((kind) => findings.filter((finding) => finding.change === kind));
   }
-  return data.sections[section()].table === "rules" && !byId("weak").checked ? findings.filter(attracts) : findings;
+  return byId("weak").checked || !findings.some(isClear) ? findings : findings.filter(isClear);
 }
 
 function show(changes = {}) {
@@ -31,6 +31,7 @@ function show(changes = {}) {
   byId("backtest").textContent = backtestSentence(store().backtest);
   byId("more").hidden = view.tab === "map" || findings.length <= view.rows;
   byId("extent").textContent = extent(findings.length);
+  if (view.tab === "changes") countChanges();
   if (view.tab === "map") showHeatMap();
   else showList(findings);
   if (hasNetwork()) showNetwork(findings);
@@ -40,17 +41,16 @@ function showFigures() {
   const figure = (number, noun, note) =>
     element("div", "", element("strong", "", whole(number)), ` ${noun}${number === 1 ? "" : "s"}`, element("small", "", note));
   const { baskets, previous_baskets: before } = store();
-  const distinct = (name, noun, note, kept = () => true) => {
-    const { findings, taken, clear } = excerpt(name);
-    const node = figure(findings.filter(kept).length, noun, note);
-    if (taken < clear) node.firstChild.append("+");
+  const distinct = (name, noun, note) => {
+    const node = figure(excerpt(name).findings.filter(isClear).length, noun, note);
+    if (!excerpt(name).has_all_clear) node.firstChild.append("+");
     return node;
   };
   byId("figures").replaceChildren(
     figure(baskets, "basket", before ? `${whole(before)} in the period before` : "none in the period before"),
-    distinct("pairs", "pair", "together beyond chance", attracts),
-    distinct("substitutes", "substitute pair", "apart beyond chance"),
-    distinct("changes", "change", "since the period before"),
+    distinct("pairs", "pair", "clearly bought together"),
+    distinct("substitutes", "substitute pair", "clearly bought apart"),
+    distinct("changes", "changed link", "stronger or weaker than before"),
   );
 }
 
@@ -58,7 +58,7 @@ function extent(matches) {
   const { taken, total } = excerpt(section());
   const showing = view.tab === "map" ? `The map has room for ${MAP_PRODUCTS} products.`
     : `Showing ${whole(Math.min(view.rows, matches))} of ${whole(matches)}.`;
-  if (taken === total) return `${showing} Nothing found for this store and level was left off this page.`;
+  if (taken === total) return `${showing} This page holds all that was found for this store and level.`;
   return (
     `${showing} This page holds and searches only the strongest ${whole(taken)} of ${whole(total)} rows for this ` +
     `store and level. The rest are in the ${data.sections[section()].table} table.`
@@ -67,10 +67,17 @@ function extent(matches) {
 
 function whyEmpty() {
   const { findings } = excerpt(section());
-  if (view.tab === "changes" && !store().previous_baskets) return "There are no earlier sales to compare with.";
-  if (!findings.length) return "Nothing was found for this store and level. A coarser level or the whole chain has more data.";
-  if (view.tab === "changes" || !filtered(section()).length) return "Nothing on this page matches these filters.";
-  return "Nothing here is together more often than chance would explain. Weak and doubtful ones can be included above.";
+  if (view.tab === "changes" && !findings.length && !store().previous_baskets) return "There are no earlier sales to compare with.";
+  if (findings.length) return "Nothing on this page matches these filters.";
+  if (view.tab === "recommendations" && level() > 0) return `Recommendations are made for the level ${readable(data.levels[0])}.`;
+  return "Nothing was found for this store and level. A coarser level or the whole chain has more data.";
+}
+
+function countChanges() {
+  const findings = filtered("changes");
+  for (const option of [...byId("change").options].slice(1)) {
+    option.text = `${option.value} (${whole(findings.filter((rule) => rule.change === option.value).length)})`;
+  }
 }
 
 function showList(findings) {
@@ -116,17 +123,25 @@ function showHeatMap() {
   if (leading.length) drawHeatMap(byId("heat-map"), leading, [...excerpt("substitutes").findings, ...excerpt("pairs").findings]);
 }
 
+// Until a product is chosen, take one from the top of the list, and prefer what the filters ask for.
+function bestConnected(findings, links) {
+  const candidates = [...new Set(findings.flatMap((finding) => finding.products))].map((product) => ({
+    products: [product],
+    degree: links.filter((rule) => rule.products.includes(product)).length,
+  }));
+  const sought = matching(candidates, byId("category").value, byId("search").value);
+  return (sought.length ? sought : candidates).sort((a, b) => b.degree - a.degree)[0]?.products[0];
+}
+
 function showNetwork(findings) {
-  const first = findings[0]?.products.map((product) => ({ products: [product] })) ?? [];
-  const sought = matching(first, byId("category").value, byId("search").value);
-  const focus = view.focus ?? (sought[0] ?? first[0])?.products[0];
+  const links = [...excerpt("pairs").findings, ...excerpt("substitutes").findings].filter(isClear);
+  const focus = view.focus ?? bestConnected(findings.slice(0, PAGE_ROWS), links);
   document.querySelector("aside").hidden = !focus;
   if (!focus) return;
-  const links = [...excerpt("pairs").findings.filter(attracts), ...excerpt("substitutes").findings];
   const [shown, known] = drawNetwork(byId("network"), focus, links, choose);
   byId("focus-name").textContent = `Around ${focus.name}`;
   byId("network-note").textContent =
-    `${whole(shown)} of its ${counted(known, "clear link")} on this page. Numbers are times expected: blue is more, ` +
+    `Showing ${whole(shown)} of ${counted(known, "clear link")}. Numbers are times expected: blue is more, ` +
     "orange is less. Grey lines join partners that also go together. Click a circle, or a name in the list, to move.";
 }
 
@@ -147,6 +162,7 @@ const showFromTop = (changes) => show({ rows: PAGE_ROWS, focus: null, ...changes
 
 for (const { name } of data.stores) byId("store").add(new Option(name));
 for (const name of data.levels) byId("level").add(new Option(readable(name)));
+for (const kind of data.changes) byId("change").add(new Option(kind, kind));
 byId("level").addEventListener("input", fillCategories);
 for (const control of document.querySelectorAll("select, input")) control.addEventListener("input", () => showFromTop());
 for (const button of document.querySelectorAll("[data-tab]")) button.onclick = () => showFromTop({ tab: button.dataset.tab });

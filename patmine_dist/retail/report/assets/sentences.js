@@ -10,7 +10,7 @@ function element(tag, className, ...children) {
 const whole = (number) => Math.round(number).toLocaleString("en");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const names = (products, joint = " and ") => products.map((product) => product.name).join(joint);
-const ratio = (number) => (number === null ? "?" : number.toFixed(number < 1 ? 2 : number < 100 ? 1 : 0));
+const ratio = (number) => (number === null ? "?" : number.toFixed(number < 1.2 ? 2 : number < 100 ? 1 : 0));
 const times = (number) => `${ratio(number)}×`;
 
 function per100(part, all) {
@@ -31,6 +31,7 @@ function changeSentence(rule) {
   const [now, before] = [counted(rule.freq, "basket"), counted(rule.previous_freq, "basket")];
   if (rule.change === "new") return `Together in ${now}. At least one of them was not sold before.`;
   if (rule.change === "no longer sold") return `Together in ${before} before. At least one of them has not sold since.`;
+  if (!rule.clear) return `Together in ${now}, against ${before} before. The link between them did not clearly change.`;
   return (
     `Of 100 baskets with ${names(rule.antecedent)}, ${per100(rule.freq, rule.antecedent_freq)} also had ` +
     `${names(rule.consequent)}; before, ${per100(rule.previous_freq, rule.previous_antecedent_freq)} did.`
@@ -42,7 +43,7 @@ function backtestSentence(test) {
   return (
     `Tested on the last ${counted(test.days, "day")}, held out: a suggested product was in the basket ` +
     `${per100(test.hits, test.covered)} times in 100, against ${per100(test.popularity_hits, test.covered)} for ` +
-    `simply suggesting best sellers. There were suggestions for ${whole(test.covered)} of ` +
+    `simply suggesting best sellers${test.hits > test.popularity_hits ? "" : ", so these did no better"}. There were suggestions for ${whole(test.covered)} of ` +
     `${counted(test.trials, "purchase")}.`
   );
 }
@@ -52,11 +53,11 @@ function backtestSentence(test) {
 function describeRule(rule) {
   const sales = rule.revenue === null ? "" : ` · sales together ${whole(rule.revenue)}`;
   return {
-    tag: rule.significant ? "" : "could be chance",
+    tag: rule.clear ? "" : rule.significant ? "weak" : "could be chance",
     sentence: ruleSentence(rule),
     detail: `Together in ${whole(rule.freq)} of ${counted(rule.antecedent_freq, "basket")}${sales}`,
     measure: times(rule.adjusted_lift),
-    caption: `expected (${ratio(rule.adjusted_lift_low)} to ${ratio(rule.adjusted_lift_high)})`,
+    caption: `expected\nrange ${ratio(rule.adjusted_lift_low)} to ${ratio(rule.adjusted_lift_high)}`,
     direction: rule.significant ? rule.adjusted_lift - 1 : 0,
   };
 }
@@ -64,14 +65,14 @@ function describeRule(rule) {
 function describeChange(rule) {
   const counts = `${whole(rule.previous_freq)} → ${whole(rule.freq)}`;
   const parts = { tag: rule.change, sentence: changeSentence(rule) };
-  if (rule.change !== "affinity changed") {
-    return { ...parts, measure: counts, caption: "baskets together", direction: rule.freq - rule.previous_freq };
+  if (!rule.clear) {
+    return { ...parts, measure: counts, caption: "\nbaskets together", direction: rule.freq - rule.previous_freq };
   }
   return {
     ...parts,
     detail: `Baskets together: ${counts}`,
     measure: `${ratio(rule.previous_adjusted_lift)} → ${times(rule.adjusted_lift)}`,
-    caption: "expected",
+    caption: "\nexpected",
     direction: rule.adjusted_lift - rule.previous_adjusted_lift,
   };
 }
@@ -81,8 +82,8 @@ function describeRecommendation(advice, store) {
     joint: " → ",
     tag: advice.source === "chain" && store.store !== null ? "from the whole chain" : "",
     sentence:
-      `Suggest ${names(advice.item)} with ${names(advice.product)}: ` +
-      `on a cautious count, ${per100(advice.score, 1)} of 100 such baskets hold it.`,
+      `Of 100 baskets with ${names(advice.product)}, a cautious estimate is that ` +
+      `${per100(advice.score, 1)} also have ${names(advice.item)}.`,
     measure: times(advice.adjusted_lift),
     caption: "expected",
     direction: advice.adjusted_lift - 1,
