@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -72,13 +73,20 @@ class Records:
         return rf"\x{ord(self.delimiter):02x}"
 
     def _is_regular(self, data: bytes) -> bool:
-        mark = self._mark
-        return b'"' not in data or _matches(data, rf'^(?:(?:{_QUOTED}"|[^"{mark}\n]*)[{mark}\n])*$')
+        """Quotes must pair up, with a delimiter, a line end or another pair on both sides."""
+        if b'"' not in data:
+            return True
+        codes = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        # Before the first byte comes the last, which is a line end.
+        around = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+        return len(quotes) % 2 == 0 and not around.tobytes().translate(None, f'{self.delimiter}\n"'.encode())
 
     def _ends_in_quotes(self, data: bytes) -> bool:
         mark = self._mark
         field = rf' *(?:{_QUOTED}" *|[^" {mark}\n][^{mark}\n]*)?'
-        return _matches(data, rf"^(?:{field}[{mark}\n])* *{_QUOTED}$")
+        pattern = rf"^(?:{field}[{mark}\n])* *{_QUOTED}$"
+        return pc.match_substring_regex(pa.scalar(data, pa.binary()), pattern).as_py()  # In linear time.
 
     def _completed(self, block: Block) -> Block:
         """Read on to the end of the record. If there is none, `rows` names the line where it starts."""
@@ -88,8 +96,3 @@ class Records:
             if b'"' in line and not self._ends_in_quotes(b'"' + line):
                 break
         return Block(block.first_line, bytes(data))
-
-
-def _matches(data: bytes, pattern: str) -> bool:
-    """Arrow's regular expressions take linear time, and let other threads run."""
-    return pc.match_substring_regex(pa.scalar(data, pa.binary()), pattern).as_py()

@@ -7,11 +7,11 @@ import sys
 import tempfile
 from functools import partial
 
-import duckdb
 import pyarrow as pa
 import pyarrow.csv
 from measuring import Table, check_equal, timed
 
+from patmine_dist.formats.selection import connect_duckdb
 from patmine_dist.formats.source import Source
 
 LINES = 20_000_000
@@ -27,7 +27,7 @@ def reading(table: Table) -> None:
     for case in filter(table.wants, PRODUCTS):
         with tempfile.TemporaryDirectory() as folder:
             path = f"{folder}/lines.csv"
-            duckdb.sql(
+            connect_duckdb().sql(
                 f"SELECT i // 10 AS basket_id, {PRODUCTS[case]} AS product, 1 + hash(i) % 5 AS quantity, "
                 f"DATE '2025-01-01' + (i // 100000)::INTEGER AS day FROM range({LINES}) AS lines(i)"
             ).write_csv(path)
@@ -49,7 +49,7 @@ def _arrow(path: str) -> int:
 
 
 def _duckdb(path: str) -> int:
-    return len(duckdb.read_csv(path, all_varchar=True).select(*COLUMNS).to_arrow_table())
+    return len(connect_duckdb().read_csv(path, all_varchar=True).select(*COLUMNS).to_arrow_table())
 
 
 READERS = {"patmine": _patmine, "arrow": _arrow, "duckdb": _duckdb}
@@ -61,6 +61,8 @@ def _in_new_process(reader: str, path: str) -> list[float]:
 
 
 if __name__ == "__main__":
-    seconds, rows = timed(partial(READERS[sys.argv[1]], sys.argv[2]))
+    read = partial(READERS[sys.argv[1]], sys.argv[2])
+    read()  # Imports and the page cache are not the reader's time.
+    seconds, rows = timed(read)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print([seconds, rows, peak >> (20 if sys.platform == "darwin" else 10)])
