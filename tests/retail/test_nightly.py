@@ -1,4 +1,4 @@
-"""When the job runs again. The analysis has its own tests, so here it is replaced by empty tables."""
+"""When the job runs again. The analysis and the report have their own tests, so here they are empty."""
 
 import json
 from datetime import date
@@ -21,6 +21,7 @@ def _shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tables = {name: schema.empty_table() for name, schema in SCHEMAS.items()}
     monkeypatch.setattr(nightly, "analyse", lambda *_: tables)
+    monkeypatch.setattr(nightly, "report_files", lambda *_: {})
     sell(DAY, "ab")
 
 

@@ -102,6 +102,7 @@ class RunSummary:
     def _products(self) -> dict[tuple[str, str], tuple[str, list[str | None]]]:
         """Products that share a name are told apart by their codes."""
         columns = self.tables["products"].select(["level", "item", "name", "categories"]).to_pydict()
+        columns["name"] = [(name or "").strip() for name in columns["name"]]
         uses = Counter(zip(columns["level"], columns["name"], strict=True))
         return {
             (level, item): (

@@ -1,7 +1,7 @@
 // The heat map and the network, drawn by Plotly.
 
 const [MORE, LESS, CHANCE] = ["#1f66b0", "#c8620f", "#e3e7eb"];
-const [MAP_PRODUCTS, PARTNERS, RIVALS] = [20, 9, 3];
+const [MAP_PRODUCTS, PARTNERS, RIVALS, CROSS_LINKS] = [20, 7, 3, 8];
 const CHART_SETTINGS = { displayModeBar: false, responsive: true };
 const CHART_FONT = { family: getComputedStyle(document.body).fontFamily, size: 13, color: "#1c2733" };
 
@@ -22,9 +22,16 @@ function wrapped(text, width) {
 const hoverText = (rule) =>
   wrapped(`${ruleSentence(rule)} ${times(rule.adjusted_lift)} expected${rule.significant ? "" : ", could be chance"}.`, 44);
 
-// Order the first products so that those that go together are neighbours, and form a block.
+function linkCounts(links) {
+  const counts = new Map();
+  for (const rule of links) for (const product of rule.products) counts.set(product, (counts.get(product) ?? 0) + rule.clear);
+  return counts;
+}
+
+// Take the products with the most clear links, and make neighbours of those that go together.
 function clustered(pairs) {
-  const first = [...new Set(pairs.flatMap((rule) => rule.products))].slice(0, MAP_PRODUCTS);
+  const counts = linkCounts(pairs);
+  const first = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a)).slice(0, MAP_PRODUCTS);
   const links = pairs.filter((rule) => attracts(rule) && rule.products.every((product) => first.includes(product)));
   const ordered = new Set();
   const visit = (product) => {
@@ -39,17 +46,16 @@ function clustered(pairs) {
 // Show the products of the `leading` pairs, with all that `pairs` says about them.
 function drawHeatMap(node, leading, pairs) {
   const shown = clustered(leading);
-  const grid = () => shown.map(() => shown.map(() => null));
-  const [z, text] = [grid(), grid()];
-  const annotations = [];
+  const grid = (blank) => shown.map(() => shown.map(() => blank));
+  const [z, text, hovertext] = [grid(null), grid(""), grid("")];
   for (const rule of pairs) {
     const [a, b] = rule.products.map((product) => shown.indexOf(product));
     if (a < 0 || b < 0 || z[a][b] !== null) continue;
     const strength = rule.significant ? Math.log2(Math.max(rule.adjusted_lift, 1 / 8)) : 0;
-    const font = { size: 11, color: Math.abs(strength) > 1.8 ? "white" : CHART_FONT.color };
     for (const [x, y] of [[a, b], [b, a]]) {
-      [z[y][x], text[y][x]] = [strength, hoverText(rule)];
-      if (rule.clear) annotations.push({ x, y, font, text: ratio(rule.adjusted_lift), showarrow: false });
+      z[y][x] = strength;
+      text[y][x] = rule.clear ? ratio(rule.adjusted_lift) : "";
+      hovertext[y][x] = hoverText(rule);
     }
   }
   const axis = {
@@ -58,7 +64,8 @@ function drawHeatMap(node, leading, pairs) {
     ticks: "", automargin: true, fixedrange: true, showgrid: false, zeroline: false,
   };
   const cells = {
-    type: "heatmap", z, text, hoverinfo: "text", hoverongaps: false, xgap: 2, ygap: 2, zmin: -3, zmax: 3,
+    type: "heatmap", z, text, texttemplate: "%{text}", textfont: { size: 11 },
+    hovertext, hoverinfo: "text", hoverongaps: false, xgap: 2, ygap: 2, zmin: -3, zmax: 3,
     colorscale: [[0, LESS], [0.5, CHANCE], [1, MORE]],
     colorbar: {
       tickvals: [-3, -1, 0, 1, 3], ticktext: ["⅛ or less", "half", "as expected", "twice", "8× or more"],
@@ -66,7 +73,7 @@ function drawHeatMap(node, leading, pairs) {
     },
   };
   const layout = {
-    font: CHART_FONT, annotations, height: 260 + 24 * shown.length, width: Math.max(node.clientWidth, 900),
+    plot_bgcolor: "#fafbfc", font: CHART_FONT, height: 260 + 24 * shown.length, width: Math.max(node.clientWidth, 900),
     margin: { t: 10, r: 170, b: 10, l: 10 },
     xaxis: { ...axis, side: "top", tickangle: -50, ticklabeloverflow: "allow" }, yaxis: { ...axis, autorange: "reversed" },
   };
@@ -92,7 +99,7 @@ function drawNetwork(node, focus, links, onChoose) {
   const nodes = [...places].map(([product, place]) => ({ product, ...place }));
   const column = (key) => nodes.map((place) => place[key]);
   const traces = [
-    ...between.map((rule) => line(rule, { color: "#cfd7df", width: 1 })),
+    ...between.slice(0, CROSS_LINKS).map((rule) => line(rule, { color: "#cfd7df", width: 1 })),
     ...spokes.map((rule) => line(rule, attracts(rule) ? { color: "#8db4dc", width: width(rule) } : { color: LESS, width: 2, dash: "dot" })),
     {
       x: column("x"), y: column("y"), mode: "markers+text", hoverinfo: "text", hovertext: column("hover"),
@@ -104,14 +111,14 @@ function drawNetwork(node, focus, links, onChoose) {
   const annotations = nodes.map(({ product, x, y, rule }) => {
     const below = !rule || y < 0.01;
     return {
-      x, y, text: wrapped(shortened(product.name, crowded ? 30 : 40), 16), font: { size: crowded ? 10 : 13 },
-      yanchor: below ? "top" : "bottom", yshift: below ? -16 : 16, xshift: crowded ? 22 * x : 0,
+      x, y, text: wrapped(shortened(product.name, 44), 15), font: { size: crowded ? 10 : 13 },
+      yanchor: below ? "top" : "bottom", yshift: below ? -16 : 16, xshift: crowded ? 14 * x : 0,
       showarrow: false, bgcolor: "rgba(255,255,255,0.8)", borderpad: 0,
     };
   });
-  const axis = { visible: false, fixedrange: true, range: [-1.5, 1.5] };
+  const axis = { visible: false, fixedrange: true, range: [-1.6, 1.6] };
   const layout = {
-    font: CHART_FONT, annotations, height: 380, showlegend: false, hovermode: "closest",
+    font: CHART_FONT, annotations, height: 410, showlegend: false, hovermode: "closest",
     margin: { t: 0, r: 0, b: 0, l: 0 }, xaxis: axis, yaxis: { ...axis },
   };
   Plotly.react(node, traces, layout, CHART_SETTINGS);

@@ -125,9 +125,10 @@ function showHeatMap() {
 
 // Until a product is chosen, take one from the top of the list, and prefer what the filters ask for.
 function bestConnected(findings, links) {
-  const candidates = [...new Set(findings.flatMap((finding) => finding.products))].map((product) => ({
+  const counts = linkCounts(links);
+  const candidates = findings.flatMap((finding) => finding.products).map((product) => ({
     products: [product],
-    degree: links.filter((rule) => rule.products.includes(product)).length,
+    degree: counts.get(product) ?? 0,
   }));
   const sought = matching(candidates, byId("category").value, byId("search").value);
   return (sought.length ? sought : candidates).sort((a, b) => b.degree - a.degree)[0]?.products[0];
@@ -142,7 +143,7 @@ function showNetwork(findings) {
   byId("focus-name").textContent = `Around ${focus.name}`;
   byId("network-note").textContent =
     `Showing ${whole(shown)} of ${counted(known, "clear link")}. Numbers are times expected: blue is more, ` +
-    "orange is less. Grey lines join partners that also go together. Click a circle, or a name in the list, to move.";
+    "orange is less. Grey lines join the partners that go together most. Click a circle, or a name in the list, to move.";
 }
 
 function fillCategories() {
