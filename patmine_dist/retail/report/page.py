@@ -54,7 +54,7 @@ def _page_data(summary: RunSummary) -> dict[str, Any]:
         return value
 
     backtests = {row["store"]: row for row in summary.tables["backtest"].to_pylist()}
-    stores = {
+    stores: dict[str | None, dict[str, Any]] = {
         row["store"]: row
         | {
             "name": CHAIN if row["store"] is None else row["store"],
