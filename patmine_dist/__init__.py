@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from patmine_dist.errors import InputError, TooManyPatternsError
 
 if TYPE_CHECKING:
+    from patmine_dist.formats.reading import read_table, to_baskets
+    from patmine_dist.patterns.explain import explain_itemsets
     from patmine_dist.patterns.itemsets import count_itemsets, frequent_itemsets, stream_itemsets
     from patmine_dist.patterns.recount import recount_itemsets
     from patmine_dist.rules.association import association_rules, stream_rules
@@ -16,16 +18,22 @@ __all__ = [
     "TooManyPatternsError",
     "association_rules",
     "count_itemsets",
+    "explain_itemsets",
     "frequent_itemsets",
+    "read_table",
     "recommend",
     "recount_itemsets",
     "stream_itemsets",
     "stream_recommendations",
     "stream_rules",
+    "to_baskets",
 ]
 
 # Loaded on first use, so that `patmine --help` and a wrong option do not wait for Numba.
 _HOMES = {
+    "explain_itemsets": "patterns.explain",
+    "read_table": "formats.reading",
+    "to_baskets": "formats.reading",
     "association_rules": "rules.association",
     "stream_rules": "rules.association",
     "recommend": "rules.recommendation",

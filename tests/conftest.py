@@ -13,14 +13,25 @@ settings.load_profile("repeatable")
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """One local session for the whole run, because a JVM takes seconds to start."""
+    """One local session for the whole run, because a JVM takes seconds to start.
+
+    `PATMINE_TEST_SPARK=connect` goes through Spark Connect, and `PATMINE_TEST_ANSI` sets ANSI mode.
+    """
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    is_connect, builder = os.environ.get("PATMINE_TEST_SPARK") == "connect", SparkSession.builder
+    if ansi := os.environ.get("PATMINE_TEST_ANSI"):
+        builder = builder.config("spark.sql.ansi.enabled", ansi)
     session = (
-        SparkSession.builder.master("local[2]")
+        (builder.remote if is_connect else builder.master)("local[2]")
         .appName("patmine-tests")
+        .config("spark.connect.grpc.binding.address", "127.0.0.1")
+        .config(
+            "spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        )  # quick to warm up
+        .config("spark.log.level", "ERROR")
         .config("spark.driver.host", "127.0.0.1")
         .config("spark.driver.bindAddress", "127.0.0.1")
         .config("spark.driver.memory", "2g")
@@ -30,7 +41,6 @@ def spark(tmp_path_factory):
         .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
         .getOrCreate()
     )
-    session.sparkContext.setLogLevel("ERROR")
     yield session
     session.stop()
 

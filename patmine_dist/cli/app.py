@@ -4,8 +4,10 @@ import atexit
 import gc
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -53,7 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:
         _collect_garbage_less()
     try:
-        app(arguments, prog_name="patmine")
+        with _stopping_cleanly():
+            app(arguments, prog_name="patmine")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
@@ -62,6 +65,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(f"Error: {_cause(error)} (set {DEBUG_VARIABLE}=1 for details)", file=sys.stderr)
         sys.exit(1)
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM unwind the stack, which removes drafts and stops Spark."""
+    received = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(signal.Signals(number).name)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if received:
+            sys.exit(f"Error: Stopped by {received[0]}. Earlier output is unchanged.")
 
 
 def _collect_garbage_less() -> None:

@@ -1,6 +1,7 @@
 """`patmine itemsets`"""
 
 import sys
+from dataclasses import replace
 from typing import Annotated, Any
 
 from patmine_dist.cli.options import (
@@ -24,6 +25,9 @@ def itemsets(
     sets: ItemsetFlags,
     running: RunFlags,
     count_only: Annotated[bool, option("--count-only", help="Count the itemsets of each size.")] = False,
+    explain: Annotated[
+        bool, option("--explain", help="Show the plan and its sizes, without mining.")
+    ] = False,
     with_baskets: Annotated[bool, option("--with-baskets", help="List the baskets of each itemset.")] = False,
 ) -> None:
     """Find the sets of items that many baskets share."""
@@ -38,15 +42,23 @@ def itemsets(
         keywords.setdefault("id_col", "line")
     if count_only:
         keywords.pop("max_patterns", None)
+    if explain:
+        running = replace(running, out=None)
     job = Job(source, ItemsetOptions(**keywords).columns, running, needs_spark=sets.algorithm == "sql")
 
     def mine(data: Any) -> Any:
         from patmine_dist.patterns.itemsets import count_itemsets, stream_itemsets
 
+        if explain:
+            from patmine_dist.patterns.explain import explain_itemsets
+
+            return explain_itemsets(data, **keywords)
         return (count_itemsets if count_only else stream_itemsets)(data, **keywords)
 
     groups = baskets.group_by or []
-    if count_only:
+    if explain:
+        job.run(mine, sys.maxsize, ranked_by=None, then_by=["fact"])
+    elif count_only:
         job.run(mine, sys.maxsize, ranked_by=None, then_by=[*groups, "size"])
     else:
         job.run(mine, limits.top_k or DEFAULT_ROWS, ranked_by="freq", then_by=[*groups, "items"])

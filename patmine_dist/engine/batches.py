@@ -42,6 +42,19 @@ def join(batches: Sequence[Batch]) -> Batch:
     return _combine(batches, baskets.concatenate, np.concatenate)
 
 
+def bunches(values: Iterable[T], size: Callable[[T], int], least: float) -> Iterator[list[T]]:
+    """The values in lists, each but the last with a size of `least` or more."""
+    waiting, total = [], 0
+    for value in values:
+        waiting.append(value)
+        total += size(value)
+        if total >= least:
+            yield waiting
+            waiting, total = [], 0
+    if waiting:
+        yield waiting
+
+
 def fold(
     values: Iterable[T],
     merge: Callable[[list[T]], T],

@@ -6,13 +6,14 @@ the later steps mine all groups at once without knowing of them.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.batches import fold
+from patmine_dist.engine.batches import bunches, fold
 from patmine_dist.engine.keys import (
     add_up,
     factorize,
@@ -24,7 +25,7 @@ from patmine_dist.engine.keys import (
     whole,
 )
 from patmine_dist.errors import InputError, option
-from patmine_dist.kernels.itemsets.baskets import Baskets, count_items, starts_of, sum_rows, take
+from patmine_dist.kernels.itemsets.baskets import Baskets, count_items, narrow, starts_of, sum_rows, take
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import log
 
@@ -53,6 +54,16 @@ class Census(NamedTuple):
     entry_values: Int64s
     counts: Int64s
     dropped: Counter[str]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel as the narrowest integers that fit. With many rare items, a census rivals its block in size."""
+        return _widen, tuple(narrow(field) if isinstance(field, np.ndarray) else field for field in self)
+
+
+def _widen(*fields: Any) -> Census:
+    return Census._make(
+        field.astype(np.int64) if isinstance(field, np.ndarray) else field for field in fields
+    )
 
 
 class Block(NamedTuple):
@@ -86,7 +97,7 @@ def _weights(column: pa.Array) -> Int64s:
     return weights.astype(np.int64)
 
 
-def pack_rows(rows: pa.Table, layout: Layout, required: pa.Array | None = None) -> Block:
+def pack_rows(rows: pa.Table, layout: Layout) -> Block:
     dropped = Counter({"null baskets": rows["items"].null_count})
     if dropped["null baskets"]:
         rows = rows.filter(pc.is_valid(rows["items"]))
@@ -115,34 +126,49 @@ def pack_rows(rows: pa.Table, layout: Layout, required: pa.Array | None = None) 
         codes, entry_groups, entry_values = factorize_pairs(np.repeat(groups, np.diff(starts)), codes)
     baskets, ids = Baskets(starts, codes, weights), whole(rows["id"]).cast(layout.id) if layout.id else None
 
-    counted = weights > 0
-    if required is not None:
-        for position in find_rows([required], len(required), [values]):
-            counted &= sum_rows(baskets, entry_values[codes] == position) > 0
-    if not counted.all():
-        baskets = take(baskets, np.flatnonzero(counted))
-        ids = ids and ids.take(to_arrow(np.flatnonzero(counted)))
-    counts, totals = count_items(baskets, len(entry_values)), add_up(groups, weights, group_count)
-    return Block(Census(keys, totals, values, entry_groups, entry_values, counts, dropped), baskets, ids)
+    census = Census(
+        keys,
+        add_up(groups, weights, group_count),
+        values,
+        entry_groups,
+        entry_values,
+        entry_values[:0],
+        dropped,
+    )
+    return _narrowed(Block(census, baskets, ids), weights > 0)
 
 
-def pack(
-    layout: Layout, required: pa.Array | None, block_items: int, batches: Iterator[pa.RecordBatch]
-) -> Iterator[Block]:
-    """Baskets that lack a `required` item add to the totals, and go no further."""
-    waiting: list[pa.RecordBatch] = []
-    size = 0
-    for batch in batches:
-        batch_size = len(batch) + len(batch.column("items").flatten())
-        step = max(len(batch) * block_items // max(batch_size, 1), 1)
-        for start in range(0, len(batch), step):
-            waiting.append(batch.slice(start, step))
-            size += -(-batch_size * len(waiting[-1]) // len(batch))
-            if size >= block_items * 0.9:
-                yield pack_rows(pa.Table.from_batches(waiting), layout, required)
-                waiting, size = [], 0
-    if waiting:
-        yield pack_rows(pa.Table.from_batches(waiting), layout, required)
+def _narrowed(block: Block, is_kept: Any) -> Block:
+    """Only these baskets, with their entries counted. The totals stay as they are."""
+    census, baskets, ids = block
+    if not is_kept.all():
+        baskets, ids = (
+            take(baskets, np.flatnonzero(is_kept)),
+            ids and ids.take(to_arrow(np.flatnonzero(is_kept))),
+        )
+    return Block(census._replace(counts=count_items(baskets, len(census.entry_values))), baskets, ids)
+
+
+def holding(required: pa.Array, block: Block) -> Block:
+    """The baskets that hold all the required values."""
+    census, baskets, _ = block
+    is_kept = np.ones(len(baskets.weights), bool)
+    for position in find_rows([required], len(required), [census.values]):
+        is_kept &= sum_rows(baskets, census.entry_values[baskets.items] == position) > 0
+    return _narrowed(block, is_kept)
+
+
+def pack(layout: Layout, block_items: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Block]:
+
+    def size(batch: pa.RecordBatch) -> int:
+        return len(batch) + len(batch.column("items").flatten())
+
+    def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        rows = max(len(batch) * block_items // max(size(batch), 1), 1)
+        return (batch.slice(start, rows) for start in range(0, len(batch), rows))
+
+    for bunch in bunches(chain.from_iterable(map(slices, batches)), size, 0.9 * block_items):
+        yield pack_rows(pa.Table.from_batches(bunch), layout)
 
 
 def _merge(censuses: list[Census]) -> Census:
@@ -174,3 +200,8 @@ def merge_censuses(layout: Layout, censuses: Iterable[Census]) -> Census:
     totals = np.zeros(0 if keys else 1, np.int64)
     empty = Census(keys, totals, pa.nulls(0, layout.item), nothing, nothing, nothing, Counter())
     return fold(censuses, _merge, lambda census: len(census.counts), empty)
+
+
+def recounted(census: Census, other: Census) -> Int64s:
+    """The counts of `other`, which has the same entries, in the order of `census`."""
+    return _merge([census._replace(counts=np.zeros_like(census.counts)), other]).counts

@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from patmine_dist.engine.blocks import Block, Census, Layout, merge_censuses, pack, report_dropped
+from patmine_dist.engine.blocks import (
+    Block,
+    Census,
+    Layout,
+    holding,
+    merge_censuses,
+    pack,
+    recounted,
+    report_dropped,
+)
 from patmine_dist.engine.local import LocalRunner
 from patmine_dist.engine.runner import Parts, Runner, T, each
 from patmine_dist.engine.tuning import current_tuning
@@ -13,14 +22,22 @@ from patmine_dist.engine.tuning import current_tuning
 
 class Database(NamedTuple):
     runner: Runner
+    layout: Layout
     blocks: Parts[Block]
-    size: int  # packed bytes that are not in this process
+    size: int  # packed bytes on the cluster
     is_small: bool  # if so, the blocks are in this process, and go whole to every task
     census: Census
 
-
-def read_database(runner: Runner, records: Any, layout: Layout, required: pa.Array | None = None) -> Database:
-    return pack_database(runner, runner.read(records), layout, required)
+    def holding(self, required: pa.Array) -> "Database":
+        """Only the baskets with all the required values. The others still add to the totals."""
+        if not len(required):
+            return self
+        blocks, size, is_small = keep_nearby(
+            self.runner, self.blocks.map(each(partial(holding, required))), "Selecting baskets"
+        )
+        # A second merge may number groups and entries differently, so only the counts are taken from it.
+        counts = recounted(self.census, _take_census(blocks, self.layout))
+        return Database(self.runner, self.layout, blocks, size, is_small, self.census._replace(counts=counts))
 
 
 def keep_nearby(runner: Runner, parts: Parts[T], name: str) -> tuple[Parts[T], int, bool]:
@@ -32,13 +49,19 @@ def keep_nearby(runner: Runner, parts: Parts[T], name: str) -> tuple[Parts[T], i
     return kept, kept.size, is_small
 
 
-def pack_database(
-    runner: Runner, batches: Parts[pa.RecordBatch], layout: Layout, required: pa.Array | None = None
-) -> Database:
-    packed = batches.map(partial(pack, layout, required, current_tuning().block_items))
+def read_database(runner: Runner, records: Any, layout: Layout) -> Database:
+    return pack_database(runner, runner.read(records), layout)
+
+
+def pack_database(runner: Runner, batches: Parts[pa.RecordBatch], layout: Layout) -> Database:
+    packed = batches.map(partial(pack, layout, current_tuning().block_items))
     blocks, size, is_small = keep_nearby(runner, packed, "Packing the input")
-    census = blocks.map(each(lambda block: block.census)).reduce(
+    census = _take_census(blocks, layout)
+    report_dropped(census.dropped)
+    return Database(runner, layout, blocks, size, is_small, census)
+
+
+def _take_census(blocks: Parts[Block], layout: Layout) -> Census:
+    return blocks.map(each(lambda block: block.census)).reduce(
         partial(merge_censuses, layout), "Counting items"
     )
-    report_dropped(census.dropped)
-    return Database(runner, blocks, size, is_small, census)

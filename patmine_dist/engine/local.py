@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
-from typing import Any, Generic
+from typing import Any
 
 import pyarrow as pa
 
-from patmine_dist.engine.runner import Step, T, U
+from patmine_dist.engine.runner import Kept, Runner, Step, T, U
+from patmine_dist.engine.tuning import DEFAULT_MEMORY, memory_override
 from patmine_dist.errors import InputError
 from patmine_dist.progress import check_cancelled, current_watcher, stopped_by
 
@@ -26,7 +27,7 @@ def thread_count() -> int:
     return min(int(cap), cores)
 
 
-class LocalParts(Generic[T]):
+class LocalParts(Kept[T]):
     size = 0
 
     def __init__(self, partitions: Sequence[Callable[[], Iterable[T]]], threads: int) -> None:
@@ -38,8 +39,8 @@ class LocalParts(Generic[T]):
 
         return LocalParts([partial(stepped, partition) for partition in self.partitions], self.threads)
 
-    def shuffle(self: "LocalParts[tuple[int, U]]", count: int, name: str) -> "LocalParts[tuple[int, U]]":
-        arrived: list[list[tuple[int, U]]] = [[] for _ in range(count)]
+    def shuffle(self: "LocalParts[Any]", count: int, name: str) -> "LocalParts[Any]":
+        arrived: list[list[Any]] = [[] for _ in range(count)]
         for pair in self.collect(name):
             arrived[pair[0]].append(pair)
         return LocalParts([values.copy for values in arrived], self.threads)
@@ -112,12 +113,12 @@ class LocalParts(Generic[T]):
                 stop.set()
 
 
-class LocalRunner:
+class LocalRunner(Runner):
     shares_memory = True
     task_seconds = 0.002
 
     def __init__(self) -> None:
-        self.parallelism = thread_count()
+        self.parallelism, self.task_memory = thread_count(), memory_override() or DEFAULT_MEMORY
 
     def read(self, records: pa.Table) -> LocalParts[pa.RecordBatch]:
         rows = max(-(-len(records) // self.parallelism), 1)

@@ -3,6 +3,7 @@
 A family searches a tree in which each pattern has one parent, so subtrees are independent units.
 """
 
+import pickle
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,12 +13,13 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.database import Database
-from patmine_dist.engine.runner import Parts, T, each, each_many
+from patmine_dist.engine.runner import Parts, T, each
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError, TooManyPatternsError, option
 
 Store = TypeVar("Store")
 Found = TypeVar("Found")
+Listed = TypeVar("Listed", covariant=True)
 Sizes = Counter[tuple[int, int]]  # patterns by group and size
 
 
@@ -45,12 +47,12 @@ class Plan(Protocol[Store]):
     @property
     def tasks(self) -> Sequence[Any]: ...
 
-    def project(self, store: Store) -> Iterable[tuple[int, Store]]:
-        """The part of `store` that each task needs, with the task's position."""
+    def project(self, stores: Iterator[Store]) -> Iterable[tuple[int, Store]]:
+        """The part of the stores that each task needs, with the task's position."""
 
 
-class Family(Protocol[Store, Found]):
-    """A `Store` holds encoded records, and a `Found` a batch of patterns. Both are flat arrays."""
+class Family(Protocol[Store, Listed]):
+    """A `Store` holds encoded records, and a `Listed` a batch of patterns. Both are flat arrays."""
 
     def encode(self, block: Block) -> Store: ...
 
@@ -60,7 +62,7 @@ class Family(Protocol[Store, Found]):
     def join(self, stores: Iterable[Store]) -> Any:
         """Make stores into one database that is ready for mining."""
 
-    def mine(self, joined: Any, task: Any) -> Iterator[tuple[int, Iterable[Found]]]:
+    def mine(self, joined: Any, task: Any) -> Iterator[tuple[int, Iterable[Listed]]]:
         """Yield, at each pause, how many patterns were found and a way to list them."""
 
     def count(self, joined: Any, task: Any) -> Iterator[Sizes]: ...
@@ -74,8 +76,8 @@ def too_many_patterns(limit: int) -> TooManyPatternsError:
     )
 
 
-def add_sizes(counts: Iterator[Sizes]) -> Sizes:
-    total: Sizes = Counter()
+def add_counters(counts: Iterator[Counter[T]]) -> Counter[T]:
+    total: Counter[T] = Counter()
     for count in counts:
         total.update(count)
     return total
@@ -96,9 +98,18 @@ class Search(Generic[Store, Found]):
     def count(self) -> Sizes:
         family = self.family
         counts = self._run(
-            lambda joined, task: [add_sizes(family.count(joined, task))], range(len(self.plan.tasks))
+            lambda joined, task: [add_counters(family.count(joined, task))], range(len(self.plan.tasks))
         )
-        return counts.reduce(add_sizes, "Counting patterns")
+        return counts.reduce(add_counters, "Counting patterns")
+
+    def task_loads(self) -> list[int]:
+        """The packed bytes that each task would receive, measured in one scan."""
+        if self.whole is not None or not self.plan.tasks:
+            return [len(pickle.dumps(self.whole))] * len(self.plan.tasks)
+        measured = self.stores.map(self.plan.project).map(
+            each(lambda pair: Counter({pair[0]: len(pickle.dumps(pair[1]))}))
+        )
+        return list(measured.reduce(add_counters, "Measuring projections").values())
 
     def mine(self, limit: int, finish: Callable[[Parts[Found], bool], T]) -> T:
         """List the patterns, unless there are more than `limit`.
@@ -154,7 +165,7 @@ class Search(Generic[Store, Found]):
 
         wanted = set(chosen)
         projected = self.stores.map(
-            each_many(lambda store: (p for p in plan.project(store) if p[0] in wanted))
+            lambda stores: (pair for pair in plan.project(stores) if pair[0] in wanted)
         )
         return projected.shuffle(len(tasks), "Projecting").map(on_projection)
 

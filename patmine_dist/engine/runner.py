@@ -20,8 +20,8 @@ class Parts(Protocol[T]):
     def map(self, step: Step[T, U]) -> "Parts[U]":
         """Pass each partition through `step`."""
 
-    def shuffle(self: "Parts[tuple[int, U]]", count: int, name: str) -> "Parts[tuple[int, U]]":
-        """Move each `(partition, value)` to that partition."""
+    def shuffle(self, count: int, name: str) -> "Parts[T]":
+        """Move each value, a pair `(partition, ...)`, to that partition."""
 
     def union(self, other: "Parts[T]") -> "Parts[T]": ...
 
@@ -36,22 +36,21 @@ class Parts(Protocol[T]):
 
     def collect(self, name: str) -> list[T]: ...
 
-    def table(self: "Parts[pa.RecordBatch]", schema: pa.Schema, name: str, *, lazy: bool = False) -> Any:
-        """The result for the user: a materialised DataFrame, or a `pyarrow.RecordBatchReader`.
+    def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> Any:
+        """Record batches as the result for the user: a materialised DataFrame, or a `pyarrow.RecordBatchReader`.
 
         Only a `lazy` reader may do its work while it is read.
         """
 
 
 class Kept(Parts[T], Protocol[T]):
-    @property
-    def size(self) -> int:
-        """The bytes that `collect` would have to move."""
+    size: int  # the bytes that `collect` would have to move
 
 
 class Runner(Protocol):
     parallelism: int
     shares_memory: bool  # whether tasks see the caller's objects, or copies
+    task_memory: int
     task_seconds: float  # the least work that pays for a task
 
     def read(self, records: Any) -> Parts[pa.RecordBatch]: ...

@@ -6,9 +6,11 @@ import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,12 +51,16 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     if callers_session := SparkSession.getActiveSession():
         yield callers_session
         return
-    builder = SparkSession.builder
+    builder, on_interrupt = SparkSession.builder, signal.getsignal(signal.SIGINT)
     if master and master.startswith("sc://"):
         builder = builder.remote(master)
     elif not spark_is_provided():
         _launch(master)
     spark = builder.getOrCreate()
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(
+            signal.SIGINT, on_interrupt
+        )  # PySpark's own handler breaks the call that it interrupts.
     try:
         if spark.conf.get("spark.sql.session.timeZone", None) is None:
             spark.conf.set("spark.sql.session.timeZone", "UTC")

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -16,30 +16,37 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from patmine_dist.engine import envelopes, worker
-from patmine_dist.engine.runner import Step, T, U
+from patmine_dist.engine.runner import Kept, Runner, Step, T, U
+from patmine_dist.engine.session import is_connect
+from patmine_dist.engine.tuning import memory_override, parse_bytes
 from patmine_dist.progress import current_watcher
 
 _MERGED_ON_DRIVER = 8  # partial results that the driver merges without a stage in between
+MEMORY_SETTING = "spark.patmine.taskMemory"
+_LIBRARY_BYTES = 400 << 20
+_LEAST_DERIVED = 256 << 20
 _ERROR = "patmine_error"
-
-
-def is_classic(session: SparkSession) -> bool:
-    return not type(session).__module__.startswith("pyspark.sql.connect")
 
 
 @contextmanager
 def named_jobs(session: SparkSession, name: str) -> Iterator[None]:
     """Label the jobs inside for the watcher and for Spark's own pages."""
     current_watcher().begin(name)
-    if not is_classic(session):
+    if is_connect(session):
         yield
         return
     context = session.sparkContext
     before: Any = context.getLocalProperty("spark.job.description")
+    tag = f"patmine-{uuid.uuid4().hex}"
     context.setJobDescription(f"patmine: {name}")
+    context.addJobTag(tag)
     try:
         yield
+    except KeyboardInterrupt:
+        context.cancelJobsWithTag(tag)
+        raise
     finally:
+        context.removeJobTag(tag)
         context.setJobDescription(before)
 
 
@@ -48,14 +55,14 @@ def materialise(frame: DataFrame) -> DataFrame:
 
     A cached plan would not do: Spark reads its input again as soon as that is overwritten.
     """
-    if is_classic(frame.sparkSession):
+    if not is_connect(frame.sparkSession):
         held = frame.localCheckpoint(eager=False)
         blocks = held._jdf.queryExecution().logical().rdd()
         return freed_by(held, blocks.unpersist)
     if frame.sparkSession.version.startswith("3."):  # Spark Connect has checkpoints from 4.0
         return frame.persist()
     held = frame.localCheckpoint()
-    return freed_by(held, lambda _blocking: held._plan.__del__())
+    return freed_by(held, lambda _blocking: vars(held)["_plan"].__del__())
 
 
 def freed_by(frame: DataFrame, free: Callable[[bool], Any]) -> DataFrame:
@@ -70,7 +77,7 @@ def _spark_schema(schema: pa.Schema) -> Any:
     return from_arrow_schema(schema, prefer_timestamp_ntz=True)
 
 
-class SparkParts(Generic[T]):
+class SparkParts(Kept[T]):
     """A DataFrame, and the Python steps that will run on its batches in one `mapInArrow`."""
 
     size = 0
@@ -86,7 +93,7 @@ class SparkParts(Generic[T]):
             self.runner, self.frame, lambda batches: step(iter(stage(batches))), self.most_partitions
         )
 
-    def shuffle(self: "SparkParts[tuple[int, U]]", count: int, name: str) -> "SparkParts[tuple[int, U]]":
+    def shuffle(self, count: int, name: str) -> "SparkParts[T]":
         # An explicit count keeps adaptive execution from merging small but costly partitions.
         moved = self._sealed(envelopes.keys_for_partitions(count)).repartition(count, "key")
         return SparkParts(self.runner, moved, _unseal, count)
@@ -179,10 +186,16 @@ def _address_by_partition(count: int, values: Iterator[T]) -> Iterator[tuple[int
 
 
 def _parallelism(session: SparkSession) -> int:
-    if is_classic(session):
+    if not is_connect(session):
         cores = session.sparkContext.defaultParallelism
     else:  # a range is cut into one partition per core
-        cores = session.range(1 << 20).selectExpr("max(spark_partition_id())").collect()[0][0] + 1
+        cores = (
+            session.range(1 << 20)
+            .selectExpr("spark_partition_id() as id")
+            .selectExpr("max(id)")
+            .collect()[0][0]
+            + 1
+        )
     if (
         session.conf.get("spark.dynamicAllocation.enabled", "false") == "true"
     ):  # more cores come with more tasks
@@ -190,12 +203,36 @@ def _parallelism(session: SparkSession) -> int:
     return cores
 
 
-class SparkRunner:
+def _task_memory(session: SparkSession) -> int:
+    """A task's share of what its executor leaves to Python, less the libraries."""
+
+    def setting(name: str) -> str | None:
+        return session.conf.get(name, None)
+
+    def size(name: str, default: str) -> int:
+        return parse_bytes(name, setting(name) or default)
+
+    if chosen := memory_override(MEMORY_SETTING, setting(MEMORY_SETTING)) or memory_override():
+        return chosen
+    is_local = (setting("spark.master") or "").partition("[")[0] == "local"
+    tasks = int(setting("spark.executor.cores") or (_parallelism(session) if is_local else 1))
+    if setting("spark.executor.pyspark.memory"):
+        return max(size("spark.executor.pyspark.memory", "") // tasks - _LIBRARY_BYTES, _LEAST_DERIVED)
+    if setting("spark.executor.memoryOverhead") and not is_local:
+        return max(size("spark.executor.memoryOverhead", "") // tasks - _LIBRARY_BYTES, _LEAST_DERIVED)
+    return max(
+        size("spark.driver.memory" if is_local else "spark.executor.memory", "1g") // tasks // 2,
+        _LEAST_DERIVED,
+    )
+
+
+class SparkRunner(Runner):
     shares_memory = False
     task_seconds = 0.15
 
     def __init__(self, session: SparkSession) -> None:
         self.session, self.parallelism = session, _parallelism(session)
+        self.task_memory = _task_memory(session)
         self.kept: list[DataFrame] = []
 
     def read(self, records: DataFrame) -> SparkParts[pa.RecordBatch]:

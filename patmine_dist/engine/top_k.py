@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ Ranking = Callable[
 _DESCENT = 0.75
 
 
-def kth_item_counts(census: Census, eligible: Int64s, k: int, *, distinct: bool) -> Int64s:
+def kth_item_counts(census: Census, eligible: Any, k: int, *, distinct: bool) -> Int64s:
     """Each group's k-th highest count among the eligible entries, or 0 if it has fewer."""
     groups, counts = census.entry_groups[eligible], census.counts[eligible]
     order = np.lexsort((-counts, groups))

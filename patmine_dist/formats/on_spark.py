@@ -7,8 +7,6 @@ from functools import partial, reduce
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import TimestampType
 
 from patmine_dist.engine.spark import materialise
 from patmine_dist.formats.chunks import Chunk
@@ -43,7 +41,7 @@ def shipped(spark: SparkSession, tables: Iterator[pa.Table]) -> DataFrame:
             for parcel in batch[0]:
                 yield from pa.ipc.open_stream(parcel.as_buffer())
 
-    inner = from_arrow_schema(pa.schema(zip(_plain_names(schema), schema.types, strict=True)), True)
+    inner = fromschema_of(pa.schema(zip(_plain_names(schema), schema.types, strict=True)), True)
     return (
         reduce(lambda left, right: left.union(right), frames, ship())
         .mapInArrow(unpack, inner)
@@ -58,7 +56,7 @@ def shaped(frame: DataFrame, shaping: Shaping, location: str) -> DataFrame:
     kinds = shaping.kinds(names)
     kept = [require(name, names) for name in shaping.stored_columns]
     tested = [name for name, _ in shaping.where.uses(names)]
-    stored = _arrow_schema(frame.select(*map(spark_name, dict.fromkeys([*kinds, *tested]))))
+    stored = schema_of(frame.select(*map(spark_name, dict.fromkeys([*kinds, *tested]))))
     late = []
     for field in stored:
         is_only_tested = field.name not in kept and not shaping.makes_items
@@ -75,7 +73,7 @@ def shaped(frame: DataFrame, shaping: Shaping, location: str) -> DataFrame:
     if not late and not shaping.makes_items:
         return frame.select(*map(spark_name, kept)).toDF(*shaping.columns)
 
-    schema = _arrow_schema(frame)
+    schema = schema_of(frame)
     shape = partial(_shape_batches, replace(shaping, where=rest), schema, location)
     result = next(shape([pa.RecordBatch.from_pylist([], schema)]))
     with runner_for(frame) as runner:
@@ -94,14 +92,6 @@ def _shape_batches(
         yield pa.RecordBatch.from_arrays(
             [column.combine_chunks() for column in table.columns], table.column_names
         )
-
-
-def _arrow_schema(frame: DataFrame) -> pa.Schema:
-    """Spark 4 gives no Arrow type for an instant unless it is told a zone."""
-    instants = [field.name for field in frame.schema if field.dataType == TimestampType()]
-    others = schema_of(frame.drop(*instants))
-    zoned = pa.timestamp("us", "UTC")
-    return pa.schema((name, zoned if name in instants else others.field(name).type) for name in frame.columns)
 
 
 def _plain_names(schema: pa.Schema) -> list[str]:

@@ -23,6 +23,8 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+PACKED_FOLDER = Path(sys.prefix, "patmine-kernels")  # filled by scripts/pack_environment.sh
+
 
 def cache_folder() -> Path:
     shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -53,24 +55,22 @@ class KernelCache(NullCache):
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def _path(self, signature: Any, context: Any) -> Path:
+    def _file_name(self, signature: Any, context: Any) -> str:
         key = (signature, context.codegen().magic_tuple(), numba.__version__, sys.version, _sources_digest())
-        return cache_folder() / f"{self.name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.bin"
+        return f"{self.name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.bin"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            stored = self._path(sig, target_context).read_bytes()
-        except OSError:
-            stored = b""
-        checksum, payload = stored[:32], stored[32:]
-        if checksum != hashlib.sha256(payload).digest():
-            _announce_compiling()
-            return None
-        rtsys.initialize(target_context)
-        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        for folder in (cache_folder(), PACKED_FOLDER):
+            with contextlib.suppress(OSError):
+                stored = (folder / self._file_name(sig, target_context)).read_bytes()
+                if stored[:32] == hashlib.sha256(stored[32:]).digest():
+                    rtsys.initialize(target_context)
+                    return CompileResult._rebuild(target_context, *pickle.loads(stored[32:]))
+        _announce_compiling()
+        return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        path = self._path(tuple(sig), cres.target_context)
+        path = cache_folder() / self._file_name(tuple(sig), cres.target_context)
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         payload = dumps(cres._reduce())
         with contextlib.suppress(OSError):

@@ -3,28 +3,33 @@
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyspark import keyword_only
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasPredictionCol
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructField, StructType
+from pyspark.sql import functions as sql
+from pyspark.sql.types import DataType, StructField, StructType
 
 from patmine_dist.engine.keys import to_arrow
 from patmine_dist.engine.runner import each
-from patmine_dist.engine.spark import SparkRunner, materialise
+from patmine_dist.engine.spark import materialise
 from patmine_dist.errors import InputError
 from patmine_dist.ml.persistence import Persistent
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.itemsets import itemsets_and_totals
 from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
+from patmine_dist.patterns.tables import check_columns, in_memory, quoted, runner_for
 from patmine_dist.rules.association import association_rules
-from patmine_dist.rules.matching import Matched, match
+from patmine_dist.rules.matching import Matched, indexes_needed, match, picks_for
 from patmine_dist.rules.recommendation import arrange_rules
+from patmine_dist.rules.rule_index import Picks, RuleIndex, index_rules
 
 Stage = TypeVar("Stage", bound="_FPGrowthParams")
 
+_EVERY_ITEM = 2**31 - 1
 _RULE_COLUMNS = ("antecedent", "consequent", "confidence", "lift", "support")
 
 
@@ -117,14 +122,27 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         column, prediction = self._items_column(dataset), self.getPredictionCol()
-        _, layout = basket_records(dataset, BasketColumns(items_col=column))
         if prediction in dataset.columns:
             raise InputError(f"Column {prediction} already exists.")
-        # `mapInArrow` cannot take a column with a dot in its name, so all travel under plain ones.
-        names = ["items" if name == column else f"c{place}" for place, name in enumerate(dataset.columns)]
-        plain, runner = dataset.toDF(*names), SparkRunner(dataset.sparkSession)
-        rules = arrange_rules(self._current_rules(), [], "confidence")
-        matched: Any = match(runner, runner.read(plain), layout, rules, 2**31 - 1, ["item"])
+        check_columns([column], dataset.columns)
+        items = sql.col(quoted(column))
+        no_rows = dataset.sparkSession.createDataFrame([], dataset.select(items.alias("items")).schema)
+        layout, rules = (
+            basket_records(no_rows, BasketColumns())[1],
+            arrange_rules(self._current_rules(), [], "confidence"),
+        )
+        with runner_for(dataset) as runner:
+            # A column function keeps the other columns as they are, but pandas would shift a timestamp's zone.
+            if indexes_needed(rules) <= 1 and not pa.types.is_timestamp(layout.item):
+                predict = _prediction_function(
+                    index_rules(in_memory(rules), layout, False), no_rows.schema[0].dataType
+                )
+                return dataset.withColumn(
+                    prediction, predict(sql.filter(items, lambda item: item.isNotNull()))
+                )
+            names = ["items" if name == column else f"c{place}" for place, name in enumerate(dataset.columns)]
+            plain = dataset.toDF(*names)  # `mapInArrow` cannot take a column with a dot in its name
+            matched: Any = match(runner, runner.read(plain), layout, rules, _EVERY_ITEM, ["item"])
         schema = StructType([*plain.schema, StructField("predicted", plain.schema["items"].dataType)])
         return matched.map(each(_with_prediction)).lazy_frame(schema).toDF(*dataset.columns, prediction)
 
@@ -150,12 +168,23 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
         return f"FPGrowthModel: uid={self.uid}, numTrainingRecords={self._baskets}"
 
 
+def _predicted(picks: Picks) -> pa.Array:
+    return pa.ListArray.from_arrays(to_arrow(picks.starts.astype(np.int32)), picks.rows["item"])
+
+
+def _prediction_function(index: RuleIndex, result_type: DataType) -> Any:
+    def predict(baskets: pd.Series) -> pd.Series:
+        batch = pa.record_batch({"items": pa.array(baskets, pa.list_(index.layout.item))})
+        return _predicted(picks_for(index, batch, _EVERY_ITEM, ["item"])).to_pandas()
+
+    return sql.pandas_udf(predict, result_type)  # type: ignore[call-overload]
+
+
 def _with_prediction(matched: Matched) -> pa.RecordBatch:
     batch, picks = matched
-    items = pa.ListArray.from_arrays(to_arrow(picks.starts.astype(np.int32)), picks.rows["item"]).cast(
-        batch["items"].type
+    return pa.RecordBatch.from_arrays(
+        [*batch.columns, _predicted(picks).cast(batch["items"].type)], [*batch.schema.names, "predicted"]
     )
-    return pa.RecordBatch.from_arrays([*batch.columns, items], [*batch.schema.names, "predicted"])
 
 
 class FPGrowth(Estimator[FPGrowthModel], _FPGrowthParams, Persistent):

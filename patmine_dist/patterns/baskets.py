@@ -103,7 +103,7 @@ def _gather_lines(lines: pa.Table, columns: BasketColumns) -> tuple[pa.Table, di
     table = pa.Table.from_arrays(keys, names)
     order, starts = to_arrow(np.argsort(baskets, kind="stable")), np.zeros(count + 1, np.int64)
     np.cumsum(np.bincount(baskets, minlength=count), out=starts[1:])
-    is_null = reduce(pc.and_, (pc.is_null(whole(table[name])) for name in columns.basket_columns))
+    is_null = reduce(pc.or_, (pc.is_null(whole(table[name])) for name in columns.receipt_columns))
     items = whole(lines[columns.item_col]).take(order)
     records = {"items": pa.LargeListArray.from_arrays(to_arrow(starts), items, mask=is_null)}
     if columns.weight_col:
@@ -139,7 +139,7 @@ def _on_spark(table: Any, columns: BasketColumns, with_ids: bool) -> Any:
         table = table.groupBy(*keys).agg(
             *(sql.expr(formula).alias(name) for name, formula in gathered.items())
         )
-        has_key = " or ".join(f"id{place} is not null" for place in range(len(ids)))
+        has_key = " and ".join(f"id{ids.index(name)} is not null" for name in columns.receipt_columns)
         table = table.withColumn("items", sql.expr(f"if({has_key}, items, null)"))
     if with_ids:
         parts = [sql.col(f"id{place}").alias(name) for place, name in enumerate(ids)]

@@ -11,7 +11,7 @@ from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.database import Database, read_database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.basket_ids import Holders, gather_holders
-from patmine_dist.engine.itemsets.mining import Query, count_by_size, mine_itemsets, pushes_required
+from patmine_dist.engine.itemsets.mining import Query, count_by_size, mine_itemsets
 from patmine_dist.engine.keys import find_rows, to_arrow
 from patmine_dist.engine.runner import Parts, Runner, each_many
 from patmine_dist.errors import InputError, option
@@ -65,7 +65,9 @@ def itemsets_and_totals(data: Any, options: ItemsetOptions) -> tuple[Any, Any]:
         database, query = read_for_query(runner, records, layout, options)
 
         def finish(dictionary: Dictionary, found: Parts[Baskets], is_large: bool) -> Any:
-            holders = gather_holders(database, dictionary, layout.id) if layout.id else None
+            holders = (
+                gather_holders(database.holding(query.required), dictionary, layout.id) if layout.id else None
+            )
             return found.map(each_many(partial(_decode, dictionary, holders, schema))).table(
                 schema, "Mining", lazy=is_large
             )
@@ -103,9 +105,7 @@ def read_for_query(
     runner: Runner, records: Any, layout: Layout, options: ItemsetOptions
 ) -> tuple[Database, Query]:
     required, excluded = constraints(layout, options)
-    database = read_database(
-        runner, records, layout, required if len(required) and pushes_required(options.kind) else None
-    )
+    database = read_database(runner, records, layout)
     max_len = min(options.max_len or Goal().max_len, Goal().max_len)
     goal = Goal(options.kind, options.algorithm, int(options.min_len), int(max_len), int(options.top_k or 0))
     min_counts = np.array(options.min_counts(database.census.totals.tolist()), np.int64)

@@ -26,11 +26,20 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
 
 
+def _names(names: Names) -> list[str]:
+    return list(dict.fromkeys(map(str, as_list(names))))
+
+
 def exact_number(keyword: str, value: Number) -> Fraction:
-    """The number as it was typed: 0.07 is seven hundredths, not the float nearest to that."""
+    """The number as it was typed: 0.07 is seven hundredths, not the float nearest to that.
+
+    A float may also have been computed, as 5 / 6, so it stands for the least number that rounds to it.
+    """
     try:
         if isinstance(value, Fraction):
             return value
+        if isinstance(value, float) and 0 < value < math.inf:
+            return (Fraction(value) + Fraction(math.nextafter(value, 0))) / 2
         typed = Decimal(str(value))
         if abs(typed.adjusted()) < 400:
             return Fraction(typed)
@@ -66,6 +75,8 @@ class BasketColumns:
     id_col: Names = None
 
     def __post_init__(self) -> None:
+        if self.item_col is not None:  # pandas labels columns by number when a file has no header
+            object.__setattr__(self, "item_col", str(self.item_col))
         if bool(self.basket_columns) != (self.item_col is not None):
             raise InputError(f"Line items need both {option('basket_col')} and {option('item_col')}.")
         if self.item_col in (*self.basket_columns, *self.group_columns):
@@ -77,15 +88,20 @@ class BasketColumns:
 
     @property
     def basket_columns(self) -> list[str]:
-        return list(dict.fromkeys(as_list(self.basket_col)))
+        return _names(self.basket_col)
+
+    @property
+    def receipt_columns(self) -> list[str]:
+        """A line with a null in one of these belongs to no known basket. A group's key may be null."""
+        return [name for name in self.basket_columns if name not in self.group_columns] or self.basket_columns
 
     @property
     def id_columns(self) -> list[str]:
-        return self.basket_columns or list(dict.fromkeys(as_list(self.id_col)))
+        return self.basket_columns or _names(self.id_col)
 
     @property
     def group_columns(self) -> list[str]:
-        return list(dict.fromkeys(as_list(self.group_by)))
+        return _names(self.group_by)
 
     @property
     def columns(self) -> list[str]:

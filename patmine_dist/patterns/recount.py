@@ -52,8 +52,8 @@ def recount_itemsets(data: Any, itemsets: Any, **keywords: Any) -> Any:
         items = pa.ListArray.from_arrays(
             to_arrow(given.sets.starts.astype(np.int32)), given.values.take(to_arrow(given.sets.items))
         )
-        columns = [*given.keys, items, to_arrow(counts), to_arrow(counts / np.maximum(totals, 1))]
-        batch = pa.RecordBatch.from_arrays(columns, schema=schema)
+        arrays = [*given.keys, items, to_arrow(counts), to_arrow(counts / np.maximum(totals, 1))]
+        batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
         return materialised(runner.scatter([batch]).table(schema, "Listing the counts"))
 
 

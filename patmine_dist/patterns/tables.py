@@ -1,5 +1,6 @@
 """What callers pass as data: a Spark DataFrame, a table in memory, or a list of records."""
 
+import inspect
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from patmine_dist.engine.local import LocalRunner
 from patmine_dist.engine.runner import Runner
+from patmine_dist.engine.tuning import tuned
 from patmine_dist.errors import InputError
 
 
@@ -29,7 +31,8 @@ def runner_for(data: Any) -> Iterator[Runner]:
     else:
         runner = LocalRunner()
     try:
-        yield runner
+        with tuned(task_memory=runner.task_memory):
+            yield runner
     finally:
         runner.close()
 
@@ -52,13 +55,12 @@ def plain_type(data_type: pa.DataType) -> pa.DataType:
 
 
 def as_type(name: str, values: pa.Array, wanted: pa.DataType) -> pa.Array:
-    """A second table's column, in the type that the data has for it. Text and numbers never pass for each other."""
-    found = plain_type(values.type)
-    texts = [pa.types.is_string(each) or pa.types.is_large_string(each) for each in (found, wanted)]
+    """A second table's column in the type that the data has for it, if that loses nothing: `007` is not 7."""
     with suppress(pa.ArrowException):
-        if texts[0] == texts[1] or not len(values):
-            return values.cast(wanted)
-    raise InputError(f"The column {name!r} holds {found}, but the data has {wanted} there.")
+        plain = values.cast(plain_type(values.type))
+        if plain.type == wanted or plain.cast(wanted).cast(plain.type).equals(plain):
+            return plain.cast(wanted)
+    raise InputError(f"The column {name!r} holds {plain_type(values.type)}, but the data has {wanted} there.")
 
 
 def check_columns(wanted: list[str], found: list[Any]) -> None:
@@ -115,10 +117,13 @@ def schema_of(table: Any) -> pa.Schema:
         return table.schema
     from pyspark.sql.pandas.types import to_arrow_type
 
+    zone: dict[str, Any] = (
+        {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_type).parameters else {}
+    )
     fields = []
     for field in table.schema:
         try:
-            fields.append((field.name, to_arrow_type(field.dataType)))
+            fields.append((field.name, to_arrow_type(field.dataType, **zone)))
         except TypeError as error:
             raise InputError(
                 f"The column {field.name!r} has the type {field.dataType.simpleString()}, which cannot be mined."
@@ -131,21 +136,33 @@ def _as_table(data: Any, columns: list[str], list_column: str) -> pa.Table:
         return data
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame):
-        check_columns(columns, list(data.columns))
-        return pa.Table.from_pandas(data[columns], preserve_index=False)
+        data, names = data.rename(columns=str), list(map(str, columns))
+        check_columns(names, list(data.columns))
+        return pa.table({name: _as_array(data[name], name == list_column) for name in names})
     if type(data).__module__.startswith("polars") and hasattr(data, "to_arrow"):
         data = data.to_arrow()
-    if isinstance(data, pa.Array | pa.ChunkedArray) or (pandas and isinstance(data, pandas.Series)):
+    if isinstance(data, pa.Array | pa.ChunkedArray):
         return pa.table({list_column: data})
+    if pandas and isinstance(data, pandas.Series):
+        return pa.table({list_column: _as_array(data, True)})
+    if getattr(data, "ndim", 0) == 2 and getattr(data, "dtype", None) == bool:  # noqa: E721
+        raise InputError(
+            "The data is a matrix of true and false. Name its columns, and pass it to `to_baskets`."
+        )
     if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
         return pa.table(data)
     if isinstance(data, Iterable) and not isinstance(data, str | bytes):
-        records = pa.array(
-            [list(record) if isinstance(record, frozenset | range) else record for record in data]
-        )
-        return pa.table(
-            {list_column: records.cast(pa.list_(pa.null())) if records.type == pa.null() else records}
-        )
+        return pa.table({list_column: _as_array(list(data), True)})
     raise InputError(
         f"The data must be a Spark DataFrame, a PyArrow, pandas or Polars table, or a list of records, not {type(data).__name__}."
     )
+
+
+def _as_array(values: Any, holds_lists: bool) -> pa.Array:
+    """A list or a pandas column. Arrow takes sets and tuples as lists, but not frozen sets or ranges."""
+    if holds_lists and getattr(values, "dtype", object) == object:  # noqa: E721
+        values = [list(value) if isinstance(value, frozenset | range) else value for value in values]
+    array = pa.array(
+        values, from_pandas=not isinstance(values, list) or any(isinstance(value, float) for value in values)
+    )
+    return array.cast(pa.list_(pa.null())) if holds_lists and array.type == pa.null() else array

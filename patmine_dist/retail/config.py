@@ -79,6 +79,7 @@ class Mining(_Section):
     min_confidence: Share = 0.0
     across_levels: bool = False
     false_discovery_rate: Share = 0.05
+    lift_tolerance: Share = 0.1
     popular_items: Annotated[int, Field(ge=0, le=2000)] = 200
     max_patterns: Count = 20_000_000
 

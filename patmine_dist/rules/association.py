@@ -20,7 +20,7 @@ from patmine_dist.engine.keys import as_sort_key, to_arrow
 from patmine_dist.engine.pipeline import Allowance, Sizes, too_many_patterns
 from patmine_dist.engine.runner import Parts, Runner, each, each_many
 from patmine_dist.engine.tuning import current_tuning
-from patmine_dist.errors import InputError
+from patmine_dist.errors import InputError, TooManyPatternsError
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.itemsets import read_for_query
@@ -32,6 +32,7 @@ from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.false_discovery import add_q_values
 from patmine_dist.rules.induction import induce
 from patmine_dist.rules.itemset_sources import Itemsets
+from patmine_dist.rules.measures import Floats
 from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
 from patmine_dist.rules.redundancy import drop_redundant
 
@@ -100,18 +101,28 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
 def _mine_and_derive(
     runner: Runner, records: Any, layout: Layout, options: RuleOptions
 ) -> tuple[Dictionary, Parts[Rules]]:
-    # Rules need the small sets too, so the other limits apply to them and not to the search.
+    # Rules need the small sets too, so `min_len` applies to them and not to the search.
     database, query = read_for_query(
-        runner, records, layout, replace(options, min_len=1, top_k=None, require=None)
+        runner, records, layout, replace(options, min_len=1, top_k=None, require=options.required)
     )
+    # Unless a rule can be filtered out, each set of two or more items gives one.
+    limit = (
+        max(options.max_patterns, MAX_PATTERNS)
+        if options.filters_rules
+        else options.max_patterns + len(database.census.counts)
+    )
+
+    def itemsets_at(min_counts: Int64s) -> Itemsets:
+        try:
+            return itemset_sources.mined(database, query._replace(min_counts=min_counts), limit)
+        except TooManyPatternsError:
+            raise too_many_patterns(limit if options.filters_rules else options.max_patterns) from None
+
     if options.has_count_threshold:
-        return _derive(runner, itemset_sources.mined(database, query, options.max_patterns), options)
+        return _derive(runner, itemsets_at(query.min_counts), options)
 
     def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Parts[Rules]], Sizes]:
-        itemsets = itemset_sources.mined(
-            database, query._replace(min_counts=min_counts), options.max_patterns
-        )
-        dictionary, rules = _derive(runner, itemsets, options)
+        dictionary, rules = _derive(runner, itemsets_at(min_counts), options)
         kept = rules.keep("Deriving rules")
         return (dictionary, kept), count_found(dictionary, kept.map(each(lambda batch: batch.antecedents)))
 
@@ -120,8 +131,12 @@ def _mine_and_derive(
 
 
 def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Parts[Rules]]:
-    dictionary, sizes = itemsets.dictionary, Counter[int]()
-    for (_, size), count in count_found(dictionary, itemsets.nearby).items():
+    dictionary, sizes, shapes = (
+        itemsets.dictionary,
+        Counter[int](),
+        count_found(itemsets.dictionary, itemsets.nearby),
+    )
+    for (_, size), count in shapes.items():
         sizes[size] += count
     most = sum(count * _splits(size, options.max_consequent_len) for size, count in sizes.items())
     rules = induce(itemsets, options, max(sizes, default=0))
@@ -134,7 +149,7 @@ def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[D
         runner.parallelism, min(math.ceil(most * _CELLS_PER_RULE / current_tuning().task_cells), 10**4)
     )
     if "q_value" in options.measure_columns:
-        rules = add_q_values(rules, dictionary, partitions)
+        rules = add_q_values(rules, dictionary, _searched(itemsets, shapes, options), partitions)
     if options.max_q_value is not None:
         rules = rules.map(each(partial(_significant, float(options.max_q_value))))
     if options.drop_redundant:
@@ -151,6 +166,21 @@ def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[D
         rules = rules.keep("Deriving rules")
         _count_rules(rules, options.max_patterns)
     return dictionary, rules
+
+
+def _searched(itemsets: Itemsets, shapes: Sizes, options: RuleOptions) -> Floats:
+    """Per group, the rules that could have been found: any frequent antecedent with any frequent consequent.
+
+    The thresholds keep the rules that chance favoured, so counting only those would find all significant.
+    """
+    dictionary = itemsets.dictionary
+    is_frequent = itemsets.item_counts >= dictionary.min_counts[dictionary.groups]
+    items = np.bincount(dictionary.groups, is_frequent, len(dictionary.totals))
+    antecedents, consequents = items.copy(), items - 1
+    for (group, size), count in shapes.items():
+        antecedents[group] += count * (1 < size < (options.max_len or math.inf))
+        consequents[group] += count * (1 < size <= (options.max_consequent_len or math.inf))
+    return antecedents * consequents
 
 
 def _splits(size: int, longest: int | None) -> int:

@@ -1,6 +1,6 @@
 """Benjamini and Hochberg's q-values, within each group, without gathering the p-values in one place.
 
-A rule's q-value is the least `p * rules / rank` from its own rank on. A histogram cuts the
+A rule's q-value is the least `p * searched / rank` from its own rank on. A histogram cuts the
 p-values into ranges, and tells each range its first rank. Each is ranked by itself, and then
 hears the least value of the ranges after it.
 """
@@ -28,7 +28,7 @@ def _buckets(groups: Int64s, p_values: Floats) -> Int64s:
     return groups << _BUCKET_BITS | np.where(p_values > 0, (p_values.view(np.int64) >> 45) + 1, 0)
 
 
-def _rank_range(dictionary: Dictionary, histogram: Tally, rules: Rules) -> Rules:
+def _rank_range(dictionary: Dictionary, histogram: Tally, searched: Floats, rules: Rules) -> Rules:
     """Give the rules their q-values as far as this range can tell."""
     groups, p_values, ranks = rules.groups(dictionary), rules.known["p_value"], starts_of(histogram.counts)
     order = np.argsort(p_values)
@@ -38,11 +38,17 @@ def _rank_range(dictionary: Dictionary, histogram: Tally, rules: Rules) -> Rules
         buckets = _buckets(groups[rows], p_values[rows])
         first, end = ranks[np.searchsorted(histogram.keys, (groups[rows[0]] + np.arange(2)) << _BUCKET_BITS)]
         rank = ranks[np.searchsorted(histogram.keys, buckets)] - first + places_in_runs(buckets) + 1
-        q_values[rows] = np.minimum.accumulate((p_values[rows] * ((end - first) / rank))[::-1])[::-1]
+        q_values[rows] = np.minimum.accumulate(
+            (p_values[rows] * (max(end - first, searched[groups[rows[0]]]) / rank))[::-1]
+        )[::-1]
     return rules._replace(known=rules.known | {"q_value": q_values})
 
 
-def add_q_values(rules: Parts[Rules], dictionary: Dictionary, partitions: int) -> Parts[Rules]:
+def add_q_values(
+    rules: Parts[Rules], dictionary: Dictionary, searched: Floats, partitions: int
+) -> Parts[Rules]:
+    """Of the rules `searched` in a group, those that were not found count as p = 1."""
+
     def test(batch: Rules) -> Rules:
         return batch._replace(known={"p_value": batch.counts(dictionary).measure("p_value")})
 
@@ -65,7 +71,10 @@ def add_q_values(rules: Parts[Rules], dictionary: Dictionary, partitions: int) -
 
     def rank(pairs: Iterator[tuple[int, Rules]]) -> Iterator[tuple[int, Rules]]:
         if arrived := list(pairs):
-            yield arrived[0][0], _rank_range(dictionary, histogram, join([batch for _, batch in arrived]))
+            yield (
+                arrived[0][0],
+                _rank_range(dictionary, histogram, searched, join([batch for _, batch in arrived])),
+            )
 
     def least_by_group(pair: tuple[int, Rules]) -> tuple[int, Floats]:
         least, counted = np.ones(len(dictionary.totals)), pair[1].known["p_value"] > 0

@@ -50,9 +50,7 @@ def roles_of(dictionary: Dictionary, options: RuleOptions) -> Roles:
             & ~dictionary.is_among(values("exclude"))
         )
 
-    required = pa.concat_arrays(
-        [values(keyword) for keyword in ("require", "require_antecedent", "require_consequent")]
-    ).unique()
+    required = item_values("require", options.required, dictionary.values.type)
     return Roles(
         fits("antecedent", "consequent"),
         fits("consequent", "antecedent"),

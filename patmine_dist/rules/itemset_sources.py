@@ -23,7 +23,7 @@ from patmine_dist.kernels.itemsets.lookup import index_sets
 from patmine_dist.kernels.itemsets.trie import build_trie, count_sets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.patterns.options import MAX_PATTERNS, BasketColumns
+from patmine_dist.patterns.options import BasketColumns
 from patmine_dist.patterns.recount import given_itemsets, name_sets
 from patmine_dist.patterns.tables import column_names, schema_of, select
 from patmine_dist.rules.options import RuleOptions
@@ -99,14 +99,17 @@ def from_sets(
 
 def mined(database: Database, query: Query, limit: int) -> Itemsets:
     dictionary, kept = mine_itemsets(
-        database, query, max(limit, MAX_PATTERNS), lambda words, found, _: (words, found.keep("Mining"))
+        database, query, limit, lambda words, found, _: (words, found.keep("Mining"))
     )
-    counts = (
-        None
-        if query.goal.kind in ("all", "generators")
-        else Recounted(partial(recount, database, dictionary))
+    if query.goal.kind in ("all", "generators") and not len(query.required):
+        return _gathered(database.runner, dictionary, kept, _by_name(dictionary), None)
+    names, item_counts = dictionary.names_of(database.census), np.zeros_like(dictionary.counts)
+    item_counts[names[names >= 0]] = database.census.counts[
+        names >= 0
+    ]  # the dictionary's need the required items
+    return _gathered(
+        database.runner, dictionary, kept, item_counts, Recounted(partial(recount, database, dictionary))
     )
-    return _gathered(database.runner, dictionary, kept, _by_name(dictionary), counts)
 
 
 def _saved_counts(block: Block, baskets: int | None) -> tuple[Int64s, Int64s]:

@@ -18,6 +18,10 @@ from patmine_dist.rules.rule_index import Picks, RuleIndex, index_rules, merge_p
 Matched = tuple[pa.RecordBatch, Picks]
 
 
+def indexes_needed(rules: Any) -> int:
+    return math.ceil(rules.count() / current_tuning().indexed_rules) if is_spark(rules) else 1
+
+
 def match(
     runner: Runner,
     baskets: Parts[pa.RecordBatch],
@@ -33,23 +37,13 @@ def match(
     Few rules go to every task in one index. Many are cut up by the item that they recommend; the
     baskets then pass one part after another, carrying their best picks so far.
     """
-    per_index = current_tuning().indexed_rules
-    if is_spark(rules) and not runner.shares_memory and (rule_count := rules.count()) > per_index:
-        return _match_in_rounds(
-            runner,
-            baskets,
-            layout,
-            rules,
-            math.ceil(rule_count / per_index),
-            most,
-            columns,
-            lower_is_better,
-        )
+    if not runner.shares_memory and (rounds := indexes_needed(rules)) > 1:
+        return _match_in_rounds(runner, baskets, layout, rules, rounds, most, columns, lower_is_better)
     index = index_rules(in_memory(rules), layout, lower_is_better)
-    return baskets.map(each(lambda batch: (batch, _picks(index, batch, most, columns))))
+    return baskets.map(each(lambda batch: (batch, picks_for(index, batch, most, columns))))
 
 
-def _picks(index: RuleIndex, batch: pa.RecordBatch, most: int, columns: list[str]) -> Picks:
+def picks_for(index: RuleIndex, batch: pa.RecordBatch, most: int, columns: list[str]) -> Picks:
     names = [f"key{place}" for place in range(len(index.layout.keys))]
     items = whole(batch["items"])
     items = items.fill_null(pa.scalar([], items.type)) if items.null_count else items
@@ -71,12 +65,12 @@ def _match_in_rounds(
     columns = list({*columns, "merit", "freq", "item"})
 
     def advance(values: Iterator[Any]) -> Iterator[tuple[pa.RecordBatch, Picks | None]]:
-        own_rules = []
+        own_rules: list[pa.Table] = []
         for value in values:
             if isinstance(value, tuple):
                 index = index_rules(pa.concat_tables(own_rules), layout, lower_is_better)
                 for batch, earlier in chain([value], values):
-                    later = _picks(index, batch, most, columns)
+                    later = picks_for(index, batch, most, columns)
                     yield batch, merge_picks(earlier, later, most) if earlier else later
             else:
                 own_rules.append(value)

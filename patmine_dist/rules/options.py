@@ -82,6 +82,18 @@ class RuleOptions(ItemsetOptions):
         return True
 
     @property
+    def required(self) -> list[Any]:
+        return [*as_list(self.require), *as_list(self.require_antecedent), *as_list(self.require_consequent)]
+
+    @property
+    def filters_rules(self) -> bool:
+        sides = self.allow_antecedent, self.allow_consequent, self.require_antecedent, self.require_consequent
+        limits = self.min_confidence, self.min_lift, self.max_q_value, self.top_k
+        return (
+            any(value is not None for value in (*sides, *limits)) or self.drop_redundant or self.min_len > 2
+        )
+
+    @property
     def has_count_threshold(self) -> bool:
         return self.min_support is not None or self.min_count is not None
 

@@ -19,6 +19,7 @@ from patmine_dist.patterns.tables import (
     column_names,
     is_spark,
     materialised,
+    plain_type,
     quoted,
     runner_for,
     schema_of,
@@ -40,7 +41,7 @@ def recommend(
     mined from `data` with the keywords of `association_rules`. An item's score is that of its best rule.
     Ties go to the rule with the higher `freq`, then to the smaller item, then to the shorter antecedent.
 
-    The key is `group_by` and `basket_col` or `id_col`. By default it is every other column, or else the
+    The key is `group_by` and `basket_col` or `id_col`. By default it is every other scalar column, or else the
     items themselves; for a plain list it is the position, `basket`.
 
     >>> picks = recommend([["tea", "milk"], ["tea"]], min_count=1)
@@ -61,16 +62,25 @@ def stream_recommendations(
             f"{option(unused[0])} is for mining rules, and the rules are given. Filter them instead."
         )
     columns = BasketColumns(**{name: value for name, value in keywords.items() if name in own})
+    if rules is None and not {"min_support", "min_count"} & keywords.keys():
+        raise InputError(
+            f"Give {option('rules')}, or {option('min_support')} or {option('min_count')} to mine them."
+        )
     if not column_names(data):
         data = select(data, [columns.items_col], columns.items_col)
         data = data.append_column("basket", to_arrow(np.arange(len(data))))
     if not columns.id_columns:
+        others = schema_of(
+            select(data, [name for name in column_names(data) if name not in columns.columns], "")
+        )
         columns = replace(
-            columns, id_col=[name for name in column_names(data) if name not in columns.columns]
+            columns, id_col=[field.name for field in others if not pa.types.is_nested(field.type)]
         )
     records, layout = basket_records(
         data, replace(columns, weight_col=None), with_ids=bool(columns.id_columns)
     )
+    if rules is not None:
+        layout = layout._replace(item=_shared_item_type(records, layout, rules))
     schema = _schema(layout, columns)
 
     with ExitStack() as stack:
@@ -95,6 +105,19 @@ def stream_recommendations(
         return matched.map(each_many(partial(_decode, columns, schema))).table(
             schema, "Recommending", lazy=True
         )
+
+
+def _shared_item_type(records: Any, layout: Layout, rules: Any) -> pa.DataType:
+    """The rules' type, if the baskets are too empty to have one or hold narrower integers."""
+    own, theirs = (
+        schema_of(records).field("items").type.value_type,
+        schema_of(select(rules, ["consequent"], ""))[0].type,
+    )
+    theirs = plain_type(theirs.value_type) if is_list(theirs) else layout.item
+    is_narrower = (
+        pa.types.is_integer(own) and pa.types.is_signed_integer(theirs) and own.bit_width < theirs.bit_width
+    )
+    return theirs if own == pa.null() or is_narrower else layout.item
 
 
 def arrange_rules(rules: Any, groups: list[str], score: str) -> Any:

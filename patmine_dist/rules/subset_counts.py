@@ -22,8 +22,9 @@ def with_counts(rules: Rules, side: str, counts: Int64s) -> Rules:
     if (counts < rules.freq).any():
         raise InputError(
             "Rules need the count of every subset, and these itemsets lack some, or give one a lower count than "
-            f"its superset. If they are all the closed sets, say so with --kind closed. Otherwise give the "
-            f"baskets as the input, and the itemsets as {option('itemsets')}."
+            f"its superset. Give the "
+            f"baskets as the input, and the itemsets as {option('itemsets')}. Closed sets that were mined without "
+            "--min-len and --require can also stand alone, with --kind closed."
         )
     changes: dict[str, Any] = {side: getattr(rules, side)._replace(weights=counts)}
     return rules._replace(**changes)
@@ -82,7 +83,7 @@ class Shuffled(NamedTuple):
 class Recounted(NamedTuple):
     """The driver gathers the distinct sides, and has them counted."""
 
-    count: Callable[[Baskets], Int64s]
+    recount: Callable[[Baskets], Int64s]
 
     def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
         def distinct(batches: Iterator[Baskets]) -> Baskets:
@@ -93,4 +94,4 @@ class Recounted(NamedTuple):
             lambda batches: (getattr(batch, side) for batch in batches if _needs_counts(batch, side))
         )
         sides = asked.reduce(distinct, "Gathering subsets")
-        return SharedIndex(index_sets(sides._replace(weights=self.count(sides)))).attach(kept, side)
+        return SharedIndex(index_sets(sides._replace(weights=self.recount(sides)))).attach(kept, side)

@@ -13,6 +13,7 @@ import on_spark
 import processes
 import reading
 import rules
+import scale
 from measuring import Table
 
 SUITES = {
@@ -27,6 +28,8 @@ SUITES = {
     "local-rules": rules.in_process,
     "nightly": nightly.beside_mllib,
     "reading": reading.reading,
+    "scale": scale.growth,
+    "skew": scale.skew,
     "command": processes.command,
 }
 

@@ -107,7 +107,7 @@ def test_spark_submit():
     submit = [Path(_find_spark_home(), "bin/spark-submit"), "--master", "local[2]"]
     submit += [
         "--properties-file",
-        REPOSITORY / "conf/spark-defaults.conf",
+        REPOSITORY / "conf/local.conf",
         "--conf",
         "spark.ui.enabled=false",
     ]

@@ -8,6 +8,7 @@ from pyspark.ml.feature import Tokenizer
 from pyspark.ml.linalg import Vectors
 
 from patmine_dist import InputError
+from patmine_dist.engine.tuning import tuned
 from patmine_dist.formats.source import Source
 from patmine_dist.ml import FPGrowth, FPGrowthModel
 from tests.results import letters
@@ -94,6 +95,13 @@ def test_in_a_saved_pipeline_with_other_columns(spark, tmp_path):
     result = model.transform(data)
     assert result.columns == ["text", "the.features", "words", "next"]
     assert tuple(result.where("text = 'a'").first()) == ("a", Vectors.dense([1.5]), ["a"], ["c", "b"])
+
+
+def test_predictions_keep_the_other_columns_and_survive_many_rules(baskets):
+    model = FPGrowth(minSupport=0.1, minConfidence=0.55).fit(baskets)
+    expected = sorted(map(str, model.transform(baskets).select(baskets["items"], "prediction").collect()))
+    with tuned(indexed_rules=model.associationRules.count() - 1):
+        assert sorted(map(str, model.transform(baskets).collect())) == expected
 
 
 def test_a_wrong_parameter_is_named(baskets):

@@ -1,10 +1,10 @@
 import pytest
 
-from patmine_dist.engine.spark import is_classic
+from patmine_dist.engine.session import is_connect
 
 
 @pytest.fixture
 def classic_spark(spark):
-    if not is_classic(spark):
+    if is_connect(spark):
         pytest.skip("Spark Connect does not show its jobs or cached blocks")
     return spark

@@ -5,6 +5,7 @@ import logging
 from decimal import Decimal
 from math import comb
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -30,6 +31,23 @@ def table(request):
 def test_a_fraction_is_the_decimal_that_was_typed(table):
     result = frequent_itemsets(table(letters(*["ab"] * 7, *["c"] * 18)), min_support=0.28)
     assert counts_of(result) == {("a",): 7, ("b",): 7, ("a", "b"): 7, ("c",): 18}
+
+
+def test_a_computed_fraction_keeps_what_lies_on_it():
+    assert len(frequent_itemsets(letters(*["ab"] * 5, "a"), min_support=5 / 6)) == 3
+
+
+def test_a_single_path_beside_an_infrequent_item():
+    result = frequent_itemsets(
+        letters("abc", "ab", "bc", "a"), min_count=2, kind="maximal", algorithm="fpgrowth"
+    )
+    assert counts_of(result) == {("a", "b"): 2, ("b", "c"): 2}
+
+
+def test_lines_without_a_receipt_make_no_basket(caplog):
+    lines = pd.DataFrame([(1, None, "x"), (1, None, "y"), (1, 5, "x")])
+    assert counts_of(frequent_itemsets(lines, basket_col=[0, 1], item_col=2, min_count=1)) == {("x",): 1}
+    assert "Dropped 1 null basket." in caplog.messages
 
 
 def test_both_thresholds_hold():
@@ -131,7 +149,7 @@ def test_both_zeros_are_one_item_and_so_are_all_nans():
         iter([("a", "b"), ("a",)]),
         {"items": letters("ab", "a")},
         pd.DataFrame({"items": letters("ab", "a"), "other": [object(), 1]}, index=[7, 7]),
-        pd.Series(letters("ab", "a")),
+        pd.Series([frozenset("ab"), float("nan"), frozenset("a")]),
         pa.table({"items": pa.array(letters("z", "ab", "a"), pa.large_list(pa.string_view()))}).slice(1),
         pa.table({"items": pa.array(letters("ab", "a"), pa.list_(pa.dictionary(pa.int8(), pa.string())))}),
     ],
@@ -192,7 +210,13 @@ def test_a_wrong_call_names_its_cause(options, message):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [("a.parquet", "not str"), ([[1, "a"]], "one type"), (["ab"], "one list")]
+    ("data", "message"),
+    [
+        ("a.parquet", "not str"),
+        ([[1, "a"]], "one type"),
+        (["ab"], "one list"),
+        (np.eye(2, dtype=bool), "to_baskets"),
+    ],
 )
 def test_wrong_data_names_its_cause(data, message):
     with pytest.raises(InputError, match=message):

@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 import random
 from collections import Counter
 
@@ -134,6 +135,15 @@ def test_nothing_stays_cached_or_changed(classic_spark, baskets):
     after = state()
     assert after[0] <= before[0]
     assert after[1:] == before[1:]
+
+
+def test_many_calls_leak_nothing(classic_spark, baskets):
+    """Five by default, since each takes half a second."""
+    cached = set(classic_spark.sparkContext._jsc.getPersistentRDDs().keys())
+    for call in range(int(os.environ.get("PATMINE_TEST_CALLS", "5"))):
+        result = frequent_itemsets(baskets, min_count=20 + call % 50)
+        assert counts_of(result) == oracle.itemsets(BASKETS, 20 + call % 50)
+    assert set(classic_spark.sparkContext._jsc.getPersistentRDDs().keys()) <= cached
 
 
 def test_jobs_do_not_grow_with_the_groups(classic_spark):

@@ -34,7 +34,7 @@ def random_baskets(rng):
     ]
     if rng.random() < 0.25:
         shares = [rng.random() * 0.06 for _ in range(70)]
-    count = rng.choice([1, 3, 8, 30, 200])
+    count = rng.choice([1, 4, 8, 30, 200])
     return [[item for item, share in enumerate(shares) if rng.random() < share] for _ in range(count)]
 
 

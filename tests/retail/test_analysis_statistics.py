@@ -70,12 +70,16 @@ def tables(spark, tmp_path_factory):
         for age, own in enumerate(both)
         if own
     ]
-    return analysed(spark, tmp_path_factory.mktemp("shop"), pa.concat_tables(lines), **WEEKS)
+    products = pa.table({"item": list(map(str, range(80))), "type": rng.integers(14, size=80)})
+    return analysed(spark, tmp_path_factory.mktemp("shop"), pa.concat_tables(lines), products, **WEEKS)
 
 
 @pytest.mark.parametrize("store", ["small", "large", "swapped"])
 def test_no_affinities_give_none(tables, store):
-    rules = tables["rules"].query("store == @store")
+    rules, types = (
+        tables["rules"].query(f"store == '{store}' and level == '{level}'") for level in ("item", "type")
+    )
+    assert types.significant.mean() <= 0.01
     pairs = rules[rules.antecedent.map(len) == 1]
     assert pairs.lift.median() > 1.3
     assert 0.95 <= pairs.adjusted_lift.median() <= 1.05
@@ -89,7 +93,8 @@ def test_no_affinities_give_none(tables, store):
 
 def test_planted_pairs_and_substitutes_rank_first(tables):
     first, rival = (
-        tables[name].query("store == 'planted' and rank == 1").iloc[0] for name in ("rules", "substitutes")
+        tables[name].query("store == 'planted' and level == 'item' and rank == 1").iloc[0]
+        for name in ("rules", "substitutes")
     )
     assert (text(first), first.significant) == ({"20", "21"}, True)
     assert (text(rival), rival.freq) == ({"2", "3"}, 0)
@@ -99,7 +104,7 @@ def test_planted_pairs_and_substitutes_rank_first(tables):
 
 
 def test_each_change_gets_its_name(tables):
-    changes = tables["changes"].query("store == 'changed'")
+    changes = tables["changes"].query("store == 'changed' and level == 'item'")
     kinds = {(*rule.antecedent, *rule.consequent): rule.change for rule in changes.itertuples()}
     assert [kinds[rule] for rule in [("20", "21"), ("30", "0"), ("107", "0"), ("7", "0")]] == [
         "affinity changed",

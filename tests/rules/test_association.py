@@ -78,6 +78,15 @@ def test_top_k_needs_no_threshold():
     )
 
 
+def test_required_items_and_the_limit_reach_the_search():
+    baskets = [range(40), range(40), [0, 99]]
+    assert rules_of(association_rules(baskets, min_count=1, require_consequent=99)) == {
+        ((0,), (99,)): (1, 3, 1, 3)
+    }
+    with pytest.raises(TooManyPatternsError, match="1,000 patterns"):
+        association_rules([range(28)], min_count=1, max_patterns=1000)
+
+
 def test_confidence_is_exact():
     assert (("a",), ("b",)) in rules_of(
         association_rules(letters("ab", *"aaaaz"), min_count=1, min_confidence=0.2)

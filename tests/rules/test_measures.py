@@ -7,14 +7,15 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from mlxtend import frequent_patterns
 from mlxtend.preprocessing import TransactionEncoder
 from scipy import stats
 
-from patmine_dist import association_rules
+from patmine_dist import association_rules, frequent_itemsets
 from patmine_dist.kernels.rules.fisher import fisher_p
-from tests.results import cut_up
+from tests.results import counts_of, cut_up
 
 
 @pytest.fixture(params=["synthetic", "groceries"])
@@ -91,6 +92,17 @@ def test_q_values_within_each_group(tuning):
         rules = association_rules(table, min_support=0.04, group_by="g").to_pandas()
         significant = association_rules(table, min_support=0.04, group_by="g", max_q_value=0.05, measures=())
     assert (rules.p_value == 0).any()
-    for _, group in rules.groupby("g"):
-        np.testing.assert_allclose(group.q_value, stats.false_discovery_control(group.p_value), rtol=1e-12)
+    for key, group in rules.groupby("g"):
+        sets = counts_of(frequent_itemsets(table.filter(pc.field("g") == key), min_support=0.04))
+        padded = np.append(group.p_value, np.ones(len(sets) * (9 - 1) - len(group)))
+        np.testing.assert_allclose(
+            group.q_value, stats.false_discovery_control(padded)[: len(group)], rtol=1e-12
+        )
     assert len(significant) == (rules.q_value <= 0.05).sum()
+
+
+def test_rules_that_chance_carried_over_the_threshold_are_no_discoveries():
+    baskets = [np.flatnonzero(row) for row in np.random.default_rng(0).random((5000, 300)) < 0.02]
+    rules = association_rules(baskets, min_count=7, max_len=2).to_pandas()
+    assert (rules.p_value < 0.05).sum() > 200
+    assert (rules.q_value < 0.05).sum() <= 2

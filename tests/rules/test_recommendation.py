@@ -83,6 +83,12 @@ def test_baskets_without_a_key_are_named_by_their_items():
     assert recommend(pa.table({"items": letters("a")}), RULES)["items"].to_pylist() == [["a"]]
 
 
+def test_baskets_take_the_rules_item_type():
+    rules = pa.table({"antecedent": [[1]], "consequent": [[300]], "confidence": [1.0]})
+    narrow = pa.table({"items": pa.array([[1]], pa.list_(pa.int8())), "tags": [["a"]]})
+    assert (recommend(narrow, rules)["item"].to_pylist(), len(recommend([[]], rules))) == ([300], 0)
+
+
 def test_no_rules_give_no_rows():
     assert len(recommend(letters("a", "b"), min_support=0.9)) == 0
 

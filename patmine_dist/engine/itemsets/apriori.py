@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from patmine_dist.engine.batches import bunches, row_count
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.family import encode
@@ -57,17 +58,14 @@ def _as_sets(table: Int32s, weights: Int64s) -> Baskets:
 
 def _pair_candidates(pairs: Pairs, dictionary: Dictionary, most: int) -> Iterator[Baskets]:
     """The pairs that the pair table cannot rule out, weighted by their rarer item's count."""
-    waiting: list[Baskets] = []
-    size, min_counts = 0, dictionary.min_counts[dictionary.groups]
-    for rank in range(len(dictionary.counts)):
+    min_counts = dictionary.min_counts[dictionary.groups]
+
+    def ending_with(rank: int) -> Baskets:
         partners = np.flatnonzero(pairs.partners(rank) >= min_counts[rank]) + pairs.firsts[rank]
         table = np.column_stack([partners, np.full(len(partners), rank)])
-        waiting.append(_as_sets(table, np.minimum(dictionary.counts[partners], dictionary.counts[rank])))
-        size += len(partners)
-        if size >= most:
-            yield concatenate(waiting)
-            waiting, size = [], 0
-    yield concatenate(waiting)
+        return _as_sets(table, np.minimum(dictionary.counts[partners], dictionary.counts[rank]))
+
+    return map(concatenate, bunches(map(ending_with, range(len(min_counts))), row_count, most))
 
 
 def _join_and_prune(level: Baskets, size: int, most: int) -> Iterator[Baskets]:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from patmine_dist.engine.batches import fold
 from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
@@ -24,35 +24,43 @@ from patmine_dist.kernels.itemsets.baskets import (
     recode,
 )
 from patmine_dist.kernels.itemsets.miner import Buffers, Goal, Miner, Units
+from patmine_dist.kernels.itemsets.pairs import ROW_CELLS
+from patmine_dist.kernels.spilling import Allocator, on_disk
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import check_cancelled
 
 _CELLS_WORTH_MERGING = 1 << 22  # beyond the processor's caches, merging costs more than it saves
-_CELLS_THAT_NEED_MERGING = 1 << 25
 
 
 class Indexed(NamedTuple):
     baskets: Baskets
     occurrences: Occurrences
+    empty: Allocator  # where the search keeps its conditional databases
 
     def __reduce__(self) -> tuple[object, ...]:
         """Delivering occurrences again is cheaper than sending them."""
         return _index, (self.baskets, len(self.occurrences.starts) - 1)
 
 
-def _index(baskets: Baskets, item_count: int) -> Indexed:
-    return Indexed(baskets, deliver_occurrences(baskets, item_count))
+def _index(baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> Indexed:
+    return Indexed(baskets, deliver_occurrences(baskets, item_count, empty), empty)
+
+
+def _cells(baskets: Baskets) -> int:
+    return len(baskets.items) + ROW_CELLS * len(baskets.weights)
 
 
 def encode(dictionary: Dictionary, block: Block) -> Baskets:
     return recode(block.baskets, dictionary.ranks_of(block.census))
 
 
-class Itemsets(NamedTuple):
+@dataclass(frozen=True)
+class Itemsets:
     dictionary: Dictionary
     goal: Goal
     required: int
     buffers: Buffers
+    most_cells: float
 
     def encode(self, block: Block) -> Baskets:
         return encode(self.dictionary, block)
@@ -61,18 +69,19 @@ class Itemsets(NamedTuple):
         return plan_itemsets(stores, database, self.dictionary, self.goal, self.required)
 
     def join(self, stores: Iterable[Baskets]) -> Indexed:
-        def merged(waiting: list[Baskets]) -> Baskets:
-            cells = sum(len(store.items) for store in waiting)
-            return (
-                concatenate(waiting)
-                if _CELLS_WORTH_MERGING < cells <= _CELLS_THAT_NEED_MERGING
-                else merge_rows(waiting)
-            )
-
-        baskets = fold(
-            stores, merged, lambda store: len(store.items), concatenate([]), _CELLS_THAT_NEED_MERGING
-        )
-        return _index(baskets, len(self.dictionary.names))
+        """Merge equal rows whenever the budget is reached. What still exceeds it goes to disk."""
+        held, spilled = list[Baskets](), list[Baskets]()
+        size = 0
+        for store in stores:
+            held.append(store)
+            if (size := size + _cells(store)) > self.most_cells:
+                held = [merge_rows(held)]
+                if (size := _cells(held[0])) > self.most_cells / 2:
+                    spilled, size = [*spilled, concatenate([held.pop()], on_disk)], 0
+        if spilled:
+            return _index(concatenate([*spilled, *held], on_disk), len(self.dictionary.names), on_disk)
+        held = [merge_rows(held) if size < _CELLS_WORTH_MERGING else concatenate(held)]
+        return _index(held[0], len(self.dictionary.names))
 
     def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:
         miner, goal = self._miner(joined), self.goal
@@ -94,7 +103,9 @@ class Itemsets(NamedTuple):
                 yield Counter({(group, size): count for size, count in sizes.items()})
 
     def _miner(self, joined: Indexed) -> Miner:
-        return Miner(*joined, self.dictionary.names, self.goal, self.buffers)
+        return Miner(
+            joined.baskets, joined.occurrences, self.dictionary.names, self.goal, self.buffers, joined.empty
+        )
 
     def _records(self, miner: Miner, task: Units) -> Iterator[Int64s]:
         """The records of many small groups come together. Not under top-k, where each has its own threshold."""

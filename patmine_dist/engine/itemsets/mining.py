@@ -1,5 +1,6 @@
 """Answer one itemset query from a database: choose the dictionary and the algorithm, then finish the result."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,7 +16,7 @@ from patmine_dist.engine.itemsets.apriori import apriori
 from patmine_dist.engine.itemsets.family import Itemsets
 from patmine_dist.engine.itemsets.generators import keep_generators
 from patmine_dist.engine.keys import as_sort_key, find_rows, to_arrow
-from patmine_dist.engine.pipeline import Search, Sizes, add_sizes, too_many_patterns
+from patmine_dist.engine.pipeline import Search, Sizes, add_counters, too_many_patterns
 from patmine_dist.engine.runner import Kept, Parts, T, each
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.itemsets.baskets import Baskets, sum_rows, take
@@ -32,17 +33,18 @@ class Query(NamedTuple):
     excluded: pa.Array
 
 
-def pushes_required(kind: str) -> bool:
-    """Whether baskets without the required items may be dropped. A generator's subsets need them."""
-    return kind != "generators"
+def relevant(database: Database, query: Query) -> Database:
+    """Baskets without the required items matter only to a generator's subsets."""
+    return database if query.goal.kind == "generators" else database.holding(query.required)
 
 
 def mine_itemsets(
     database: Database, query: Query, limit: int, finish: Callable[[Dictionary, Parts[Baskets], bool], T]
 ) -> T:
     """Give the result to `finish`, with whether it is so large that it should be streamed."""
+    database = relevant(database, query)
     if _is_direct(query.goal):
-        dictionary, search = _search(database, query)
+        dictionary, search = planned_search(database, query)
         return search.mine(limit, partial(finish, dictionary))
     dictionary, found = _mine_indirectly(database, query, limit)
     if limit < (query.goal.top_k * len(query.min_counts) or _MOST_CANDIDATES):
@@ -53,8 +55,9 @@ def mine_itemsets(
 
 
 def count_by_size(database: Database, query: Query) -> Sizes:
+    database = relevant(database, query)
     if _is_direct(query.goal):
-        return _search(database, query)[1].count()
+        return planned_search(database, query)[1].count()
     return count_found(*_mine_indirectly(database, query, _MOST_CANDIDATES))
 
 
@@ -81,11 +84,11 @@ def _dictionary(database: Database, query: Query) -> Dictionary:
     )
 
 
-def _search(database: Database, query: Query) -> tuple[Dictionary, Search[Baskets, Baskets]]:
+def planned_search(database: Database, query: Query) -> tuple[Dictionary, Search[Baskets, Baskets]]:
     dictionary = _dictionary(database, query)
-    return dictionary, Search(
-        database, Itemsets(dictionary, query.goal, len(query.required), current_tuning().buffers)
-    )
+    most_cells = math.inf if database.is_small else current_tuning().task_cells
+    family = Itemsets(dictionary, query.goal, len(query.required), current_tuning().buffers, most_cells)
+    return dictionary, Search(database, family)
 
 
 def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dictionary, Parts[Baskets]]:
@@ -95,6 +98,7 @@ def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dict
     kth = top_k.kth_item_counts(
         database.census, _eligible(database, query), goal.top_k, distinct=goal.kind == "closed"
     )
+    found: Parts[Baskets]
     if goal.kind == "generators" or goal.algorithm == "apriori":
         dictionary, found = _descend(database, query, kth)
     else:
@@ -102,7 +106,7 @@ def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dict
         is_free = goal.min_len == 1 and not len(query.required)
         if is_free and (goal.kind == "all" or (goal.kind == "closed" and goal.max_len == Goal().max_len)):
             query = query._replace(min_counts=np.maximum(query.min_counts, kth))
-        dictionary, search = _search(database, query)
+        dictionary, search = planned_search(database, query)
         found = search.mine(limit, lambda parts, _: parts)
     return dictionary, top_k.best_of(
         found, goal.top_k, partial(_ranking, dictionary), database.runner, len(query.min_counts)
@@ -135,7 +139,7 @@ def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dict
         dictionary = _dictionary(database, unfiltered)
         found = runner.scatter(list(apriori(database, dictionary, unfiltered.goal)))
     else:
-        dictionary, search = _search(database, unfiltered)
+        dictionary, search = planned_search(database, unfiltered)
         found = keep_generators(
             runner, search.mine(max(limit, _MOST_CANDIDATES), lambda parts, _: parts.keep("Mining"))
         )
@@ -162,4 +166,4 @@ def count_found(dictionary: Dictionary, found: Parts[Baskets]) -> Sizes:
                 }
             )
 
-    return found.map(sizes).reduce(add_sizes, "Counting patterns")
+    return found.map(sizes).reduce(add_counters, "Counting patterns")

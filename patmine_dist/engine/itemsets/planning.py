@@ -1,11 +1,12 @@
 """The plan of an itemset search: its units, their tasks, and how baskets reach them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.batches import bunches
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.pair_scan import Pairs, scan_pairs
@@ -26,10 +27,13 @@ _PLANNING_CELLS = 1 << 15  # when nothing is projected, pairs serve only the est
 class ItemsetPlan(NamedTuple):
     tasks: list[Units]
     routes: projection.Routes | None
+    cells_at_once: int = 0
 
-    def project(self, store: Baskets) -> Iterable[tuple[int, Baskets]]:
+    def project(self, stores: Iterator[Baskets]) -> Iterator[tuple[int, Baskets]]:
+        """Several blocks at a time, or many tasks would each get a crumb of every block."""
         assert self.routes
-        return projection.project(store, self.routes, len(self.tasks))
+        for blocks in bunches(stores, lambda store: len(store.items), self.cells_at_once):
+            yield from projection.project(concatenate(blocks), self.routes, len(self.tasks))
 
 
 def _as_units(prefixes: Baskets) -> Units:
@@ -125,7 +129,11 @@ def plan_itemsets(
         if database.is_small
         else _routes(units, members, pairs, min_counts, both_sides, most_size < math.inf)
     )
-    return ItemsetPlan([_as_units(take(units, own)) for own in members], routes)
+    return ItemsetPlan(
+        [_as_units(take(units, own)) for own in members],
+        routes,
+        min(tuning.task_cells // 4, len(members) << 15),
+    )
 
 
 def _routes(

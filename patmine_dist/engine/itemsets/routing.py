@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from patmine_dist.engine.batches import route
+from patmine_dist.engine.batches import bunches, route, row_count
 from patmine_dist.engine.runner import Kept, Parts, Runner, T, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, take
@@ -43,4 +43,9 @@ def meet_subsets(
         index = index_sets(concatenate([part for is_owned, part in arrived if is_owned]))
         yield from visit(index, concatenate([part for is_owned, part in arrived if not is_owned]))
 
-    return sets.map(each_many(send)).shuffle(count, "Looking up subsets").map(receive)
+    return (
+        sets.map(lambda batches: map(concatenate, bunches(batches, row_count, 1 << 14)))
+        .map(each_many(send))
+        .shuffle(count, "Looking up subsets")
+        .map(receive)
+    )

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patmine_dist.engine.itemsets.pair_scan import Pairs
+from patmine_dist.kernels.itemsets.pairs import ROW_CELLS
 
 SECONDS_PER_CELL = 1e-8
 _SECONDS_PER_PATTERN = 1e-8
+_SPLITS_PER_TASK = 16
 _EXPONENTS = np.array([0, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])[:, None]
 
 
@@ -20,7 +22,7 @@ class Unit(NamedTuple):
     prefix: tuple[int, ...]  # descending
     limit: int
     support: float  # estimated
-    size: float  # an upper bound on the cells of its conditional database
+    size: float  # cells in its conditional database, estimated
     seconds: float  # of search, estimated
     split_at: int  # -1 if a split would gain nothing
 
@@ -42,17 +44,8 @@ class Estimator(NamedTuple):
 
         size = float(self.pairs.counts.cells[prefix[0]])
         if not self.both_sides:
-            width = len(prefix) + len(tail)
-            rows = min(
-                self.pairs.partners(prefix[0])[rank - first] if rank != prefix[0] else 2**62
-                for rank in prefix
-            )
-            rows = min(rows, self.pairs.counts.rows[prefix[0]])
-            size = min(
-                size,
-                np.minimum(bounds[tail], rows).sum() + len(prefix) * rows,
-                width * 2.0 ** min(len(tail), 60),
-            )
+            rows = min(support, self.pairs.counts.rows[prefix[0]], 2.0 ** min(len(tail), 60))
+            size = min(size, rows * (ROW_CELLS + len(prefix) + shares.sum()))
         # Splitting on a perfect extension would do the same search twice.
         split_at = (
             first + int(tail[-1]) if len(tail) and shares[-1] < 1 and len(prefix) < self.max_len else -1
@@ -78,18 +71,22 @@ def _patterns(shares: Any, slack: float, most_items: int) -> float:
 def split_heavy(
     estimator: Estimator, units: list[Unit], most_seconds: float, most_size: float, spare_seconds: float
 ) -> list[Unit]:
-    """Split while a unit is too large, or too slow and `spare_seconds` can pay for one more projection."""
+    """Split while a unit is too large, or too slow and `spare_seconds` can pay for one more projection.
+
+    What is still too large after some splits for each task's worth of cells is left to spill.
+    """
 
     def entry(unit: Unit) -> tuple[bool, float, Unit]:
         return unit.size <= most_size, -unit.seconds, unit
 
     heap, settled = sorted(map(entry, units)), []
+    spare_splits = _SPLITS_PER_TASK * sum(unit.size for unit in units) / most_size
     while heap:
         unit = heapq.heappop(heap)[2]
         price = estimator.pairs.counts.cells[unit.prefix[0]] * SECONDS_PER_CELL + 1e-4
-        too_large = unit.size > most_size and not estimator.both_sides
+        too_large = unit.size > most_size and spare_splits > 0 and not estimator.both_sides
         if unit.split_at >= 0 and (too_large or (unit.seconds > most_seconds and price <= spare_seconds)):
-            spare_seconds -= price
+            spare_seconds, spare_splits = spare_seconds - price, spare_splits - too_large
             for half in estimator.split(unit):
                 heapq.heappush(heap, entry(half))
         else:

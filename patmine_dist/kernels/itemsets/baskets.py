@@ -10,6 +10,7 @@ from patmine_dist.kernels.itemsets.forms import rows
 from patmine_dist.kernels.lanes import LANES
 from patmine_dist.kernels.machine import pointer, skip
 from patmine_dist.kernels.sorting import sort_distinct
+from patmine_dist.kernels.spilling import Allocator
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 
@@ -41,6 +42,11 @@ class Occurrences(NamedTuple):
 
 def narrow(numbers: Any) -> Any:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def longest_row(baskets: Baskets) -> int:
+    pieces = (baskets.starts[first : first + 2**20 + 1] for first in range(0, len(baskets.weights), 2**20))
+    return max((int(np.diff(piece).max()) for piece in pieces), default=0)
 
 
 def starts_of(lengths: Any) -> Int64s:
@@ -80,13 +86,15 @@ def _widen(lengths: Any, items: Any, weights: Any) -> Baskets:
     return Baskets(starts_of(lengths), items.astype(np.int32), weights.astype(np.int64))
 
 
-def concatenate(blocks: Sequence[Baskets]) -> Baskets:
-    if len(blocks) == 1:
-        return blocks[0]
-    lengths = np.concatenate([np.empty(0, np.int64), *(block.lengths for block in blocks)])
-    items = np.concatenate([np.empty(0, np.int32), *(block.items for block in blocks)])
-    weights = np.concatenate([np.empty(0, np.int64), *(block.weights for block in blocks)])
-    return Baskets(starts_of(lengths), items, weights)
+def concatenate(blocks: Sequence[Baskets], empty: Allocator = np.empty) -> Baskets:
+    rows, cells = starts_of([len(b.weights) for b in blocks]), starts_of([len(b.items) for b in blocks])
+    joined = Baskets(empty(rows[-1] + 1, np.int64), empty(cells[-1], np.int32), empty(rows[-1], np.int64))
+    joined.starts[0] = 0
+    for block, row, cell in zip(blocks, rows.tolist(), cells.tolist(), strict=False):
+        np.add(block.starts[1:], cell, out=joined.starts[row + 1 : row + len(block.starts)])
+        joined.items[cell : cell + len(block.items)] = block.items
+        joined.weights[row : row + len(block.weights)] = block.weights
+    return joined
 
 
 @kernel
@@ -177,7 +185,7 @@ def _deliver(baskets: Baskets, item_count: int, starts: Int64s, lists: Int32s) -
     )
 
 
-def deliver_occurrences(baskets: Baskets, item_count: int) -> Occurrences:
-    starts, lists = np.empty(item_count + 2, np.int64), np.empty(len(baskets.items), np.int32)
+def deliver_occurrences(baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> Occurrences:
+    starts, lists = np.empty(item_count + 2, np.int64), empty(len(baskets.items), np.int32)
     _deliver(baskets, item_count, starts, lists)
     return Occurrences(starts[:-1], lists)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from patmine_dist.kernels.itemsets import hypercubes, search, state
-from patmine_dist.kernels.itemsets.baskets import Baskets, Occurrences
+from patmine_dist.kernels.itemsets.baskets import Baskets, Occurrences, longest_row
 from patmine_dist.kernels.itemsets.reporter import RECORD_HEAD, TALLY_SIDE, Reporter
+from patmine_dist.kernels.spilling import Allocator
 from patmine_dist.kernels.structs import Int32s, Int64s, struct_array
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL, "generators": state.GENERATORS}
@@ -47,10 +48,16 @@ class Miner:
     """Mines units of one database, on one thread. Results call item `i` by the name `names[i]`."""
 
     def __init__(
-        self, baskets: Baskets, occurrences: Occurrences, names: Int32s, goal: Goal, buffers: Buffers
+        self,
+        baskets: Baskets,
+        occurrences: Occurrences,
+        names: Int32s,
+        goal: Goal,
+        buffers: Buffers,
+        empty: Allocator,
     ) -> None:
-        self.goal, self.buffers = goal, buffers
-        self.longest = longest = int(baskets.lengths.max(initial=0))
+        self.goal, self.buffers, self.empty = goal, buffers, empty
+        self.longest = longest = longest_row(baskets)
         self.frames = struct_array(state.Frame, longest + 3)
         root = self.frames[0]
         root.form, root.item_count, root.items = state.ROWS, len(names), names
@@ -62,7 +69,7 @@ class Miner:
         self.search.both_sides = goal.kind in ("closed", "maximal")
         self.search.found, self.search.slots = np.zeros((2, len(names) + 1), np.int32)
         self.search.found_counts, self.search.totals = np.zeros((2, len(names) + 1), np.int64)
-        self.search.unit_rows = np.empty(len(baskets.weights) + 1, np.int32)
+        self.search.unit_rows = empty(len(baskets.weights) + 1, np.int32)
 
         self.reporter = Reporter()
         self.reporter.min_len, self.reporter.max_len, self.reporter.top_k = (
@@ -114,5 +121,5 @@ class Miner:
                 child.room = max(
                     3 * progress.room_wanted, self.buffers.frame_words
                 )  # untouched pages are free
-                child.memory = np.empty(child.room, np.int64)
+                child.memory = self.empty(child.room, np.int64)
             yield reporter.records[: reporter.records_end]

@@ -13,6 +13,7 @@ from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.machine import pointer, skip
 from patmine_dist.kernels.structs import Int64s
 
+ROW_CELLS = 2  # what a row's start and weight add to its size
 NOT_COUNTED = -(2**62)
 
 
@@ -39,7 +40,7 @@ def add_pairs(baskets: Baskets, offsets: Int64s, both_sides: bool, counts: PairC
         for place in range(length):
             item = items[place]
             rows[item] += 1
-            cells[item] += length if both_sides else place + 1
+            cells[item] += ROW_CELLS + (length if both_sides else place + 1)
             if offsets[item] != NOT_COUNTED:
                 partners = skip(table, offsets[item])
                 for earlier in range(place):

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from patmine_dist.kernels.compiling import inlined, kernel
-from patmine_dist.kernels.itemsets.baskets import Baskets, Occurrences, allocate, first_rows
+from patmine_dist.kernels.itemsets.baskets import Baskets, allocate, concatenate, first_rows, longest_row
 from patmine_dist.kernels.itemsets.forms.rows import add_row
 from patmine_dist.kernels.itemsets.miner import Units
-from patmine_dist.kernels.machine import pointer, skip
+from patmine_dist.kernels.machine import pointer, prefetch, skip
 from patmine_dist.kernels.sorting import clear_hash_table
 from patmine_dist.kernels.structs import Int32s, Int64s
 
+_VISIT = 3
+
 
 class Routes(NamedTuple):
-    """All units, ordered by rarest item and then by task, and what each needs of a basket."""
+    """All units, ordered by their rarest item, and what each needs of a basket."""
 
     units: Units
     tasks: Int32s
@@ -26,39 +28,46 @@ class Routes(NamedTuple):
     both_sides: bool
 
 
-@inlined
-def _serves(routes: Routes, unit: int, task: int, items: Int32s, place: int, marks: Int32s) -> bool:
-    """Whether the unit is the task's, and the row holds its prefix, which ends at `place`. If so, mark the prefix."""
-    if routes.tasks[unit] != task:
-        return False
-    first, end = routes.units.starts[unit] + 1, routes.units.starts[unit + 1]
-    for marking in range(2 if first < end else 0):
-        at = place
-        for position in range(first, end):
-            while at >= 0 and items[at] > routes.units.items[position]:
-                at -= 1
-            if at < 0 or items[at] != routes.units.items[position]:
-                return False
-            marks[at] |= marking
-    marks[place] = 1
-    return True
-
-
 @kernel
 def _list_visits(
-    baskets: Baskets, routes: Routes, next_visit: Int64s, last_row: Int64s, visits: Int32s
+    baskets: Baskets, routes: Routes, next_visit: Int64s, last_rows: Int64s, holders: Int32s, visits: Int32s
 ) -> None:
-    """Advance `next_visit[task]` for each row with one of the task's rarest items, noting the row if there is room."""
-    items, first_unit, tasks = pointer(baskets.items), pointer(routes.first_unit), pointer(routes.tasks)
+    """For each row and each unit whose prefix it holds, advance `next_visit` for the unit's task.
+
+    If there is room, note the visit as the row, the unit, and the place of the prefix's rarest item.
+    """
+    first_unit, tasks, holder = pointer(routes.first_unit), pointer(routes.tasks), pointer(holders)
+    starts, prefixes, items = (
+        pointer(routes.units.starts),
+        pointer(routes.units.items),
+        pointer(baskets.items),
+    )
+    next_of, last_row, trims = pointer(next_visit), pointer(last_rows), len(routes.frequent_pairs) > 0
     for row in range(len(baskets.weights)):
         for place in range(baskets.starts[row], baskets.starts[row + 1]):
+            holder[items[place]] = row
             for unit in range(first_unit[items[place]], first_unit[items[place] + 1]):
+                position = starts[unit] + 1
+                while position < starts[unit + 1] and holder[prefixes[position]] == row:
+                    position += 1
+                if position < starts[unit + 1]:
+                    continue
                 task = tasks[unit]
-                if last_row[task] != row:
-                    if len(visits):
-                        visits[next_visit[task]] = row
-                    last_row[task] = row
-                    next_visit[task] += 1
+                slot = next_of[task] - (
+                    (last_row[task] == row) & (not trims)
+                )  # untrimmed, the last visit tells all
+                next_of[task], last_row[task] = slot + 1, row
+                if len(visits):
+                    visit = skip(pointer(visits), _VISIT * slot)
+                    visit[0], visit[1], visit[2] = row, unit, place - baskets.starts[row]
+
+
+@inlined
+def _mark_prefix(units: Units, unit: int, items: Int32s, place: int, marks: Int32s) -> None:
+    for position in range(units.starts[unit], units.starts[unit + 1]):
+        while items[place] != units.items[position]:
+            place -= 1
+        marks[place] = 1
 
 
 @inlined
@@ -71,92 +80,73 @@ def _mark_partners(
         place = pending[position]
         other = items[place]
         pair = offsets[max(item, other)] + min(item, other)
-        is_partner = (frequent[pair >> 3] >> (pair & 7)) & (other < limit) if other != item else 0
-        marks[place] |= is_partner
+        marks[place] |= (frequent[pair >> 3] >> (pair & 7)) & (other < limit) if other != item else 0
         pending[left] = place
         left += 1 - marks[place]
     return left
 
 
-@inlined
-def _mark_by_pairs(
-    routes: Routes, task: int, items: Int32s, length: int, marks: Int32s, pending: Int32s
-) -> None:
-    first_unit, count, seen = pointer(routes.first_unit), 0, 0
-    for place in range(length):
-        for unit in range(first_unit[items[place]], first_unit[items[place] + 1]):
-            if _serves(routes, unit, task, items, place, marks):
-                while seen < (length if routes.both_sides else place):
-                    pending[count] = seen
-                    count, seen = count + 1 - marks[seen], seen + 1
-                limit = len(routes.first_unit) if routes.both_sides else routes.units.limits[unit]
-                count = _mark_partners(routes, items[place], limit, items, pending, count, marks)
-
-
-@inlined
-def _mark_up_to_last_prefix(routes: Routes, task: int, items: Int32s, length: int, marks: Int32s) -> None:
-    first_unit = pointer(routes.first_unit)
-    for place in range(length - 1, -1, -1):
-        for unit in range(first_unit[items[place]], first_unit[items[place] + 1]):
-            if _serves(routes, unit, task, items, place, marks):
-                for other in range(length if routes.both_sides else place):
-                    marks[other] = 1
-                return
-
-
 @kernel
 def _trim(
-    baskets: Baskets,
-    visits: Int32s,
-    routes: Routes,
-    task: int,
-    target: Baskets,
-    table: Int32s,
-    scratch: Int32s,
+    baskets: Baskets, visits: Int32s, routes: Routes, target: Baskets, table: Int32s, scratch: Int32s
 ) -> int:
     starts, cells, weights = pointer(target.starts), pointer(target.items), pointer(target.weights)
-    marks, pending = pointer(scratch), skip(pointer(scratch), len(scratch) // 2)
-    mask, row_count = clear_hash_table(pointer(table), len(visits)), 0
-    for visit in range(len(visits)):
-        row = visits[visit]
+    marks, pending, visit_count = (
+        pointer(scratch),
+        skip(pointer(scratch), len(scratch) // 2),
+        len(visits) // _VISIT,
+    )
+    mask, row_count = clear_hash_table(pointer(table), min(visit_count, len(baskets.weights))), 0
+    visit = 0
+    while visit < visit_count:
+        prefetch(skip(pointer(baskets.starts), visits[_VISIT * min(visit + 16, visit_count - 1)]))
+        prefetch(
+            skip(pointer(baskets.items), baskets.starts[visits[_VISIT * min(visit + 8, visit_count - 1)]])
+        )
+        row, pending_count, seen = visits[_VISIT * visit], 0, 0
         items, length = (
             skip(pointer(baskets.items), baskets.starts[row]),
             baskets.starts[row + 1] - baskets.starts[row],
         )
-        if len(routes.frequent_pairs):
-            _mark_by_pairs(routes, task, items, length, marks, pending)
-        else:
-            _mark_up_to_last_prefix(routes, task, items, length, marks)
-        end = starts[row_count]
-        for place in range(length):
-            cells[end] = items[place]
-            end, marks[place] = end + marks[place], 0
-        if end > starts[row_count]:
-            row_count = add_row(
-                starts, cells, weights, row_count, end, baskets.weights[row], pointer(table), mask
-            )
+        while visit < visit_count and visits[_VISIT * visit] == row:
+            unit, place = visits[_VISIT * visit + 1], visits[_VISIT * visit + 2]
+            _mark_prefix(routes.units, unit, items, place, marks)
+            while seen < (length if routes.both_sides else place + 1):
+                pending[pending_count] = seen
+                pending_count, seen = pending_count + 1 - marks[seen], seen + 1
+            if len(routes.frequent_pairs):
+                limit = len(routes.first_unit) if routes.both_sides else routes.units.limits[unit]
+                pending_count = _mark_partners(
+                    routes, items[place], limit, items, pending, pending_count, marks
+                )
+            visit += 1
+        end, keeps_all = starts[row_count], len(routes.frequent_pairs) == 0
+        for at in range(seen):
+            cells[end] = items[at]
+            end, marks[at] = end + (marks[at] | keeps_all), 0
+        row_count = add_row(
+            starts, cells, weights, row_count, end, baskets.weights[row], pointer(table), mask
+        )
     return row_count
 
 
-def _rows_by_task(baskets: Baskets, routes: Routes, task_count: int) -> Occurrences:
-    if task_count <= 4:  # nearly every row visits every task
-        rows = np.arange(len(baskets.weights), dtype=np.int32)
-        return Occurrences(np.arange(task_count + 1) * len(rows), np.tile(rows, task_count))
+def _visits_by_task(baskets: Baskets, routes: Routes, task_count: int) -> tuple[Int64s, Int32s]:
+    def advance(next_visit: Int64s, visits: Int32s) -> None:
+        holders = np.full(len(routes.first_unit), -1, np.int32)
+        _list_visits(baskets, routes, next_visit, np.full(task_count, -1, np.int64), holders, visits)
+
     starts = np.zeros(task_count + 1, np.int64)
-    _list_visits(baskets, routes, starts[1:], np.full(task_count, -1, np.int64), np.empty(0, np.int32))
-    np.cumsum(starts, out=starts)
-    visits = np.empty(starts[-1], np.int32)
-    _list_visits(baskets, routes, starts.copy(), np.full(task_count, -1, np.int64), visits)
-    return Occurrences(starts, visits)
+    advance(starts[1:], np.empty(0, np.int32))
+    visits = np.empty(_VISIT * np.cumsum(starts, out=starts)[-1], np.int32)
+    advance(starts.copy(), visits)
+    return _VISIT * starts, visits
 
 
 def project(baskets: Baskets, routes: Routes, task_count: int) -> Iterator[tuple[int, Baskets]]:
     """Yield each task's share of the baskets: the items that pair frequently with its prefixes."""
-    starts, visits = _rows_by_task(baskets, routes, task_count)
+    starts, visits = _visits_by_task(baskets, routes, task_count)
     target, table = allocate(len(baskets.weights), len(baskets.items))
-    scratch = np.zeros(2 * baskets.lengths.max(initial=0), np.int32)
+    scratch = np.zeros(2 * longest_row(baskets), np.int32)
     for task in np.flatnonzero(np.diff(starts)).tolist():
-        if row_count := _trim(
-            baskets, visits[starts[task] : starts[task + 1]], routes, task, target, table, scratch
-        ):
-            yield task, Baskets(*(array.copy() for array in first_rows(target, row_count)))
+        row_count = _trim(baskets, visits[starts[task] : starts[task + 1]], routes, target, table, scratch)
+        yield task, concatenate([first_rows(target, row_count)])  # a copy, since the target is reused

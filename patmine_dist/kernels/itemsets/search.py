@@ -74,7 +74,7 @@ def _count_child(
         return vertical.count(search, frame, item, bound, min_count)
     if trees is not None:
         if frame.form == PATH:
-            return fptree.count_on_path(search, frame, item, bound)
+            return fptree.count_on_path(search, frame, item, bound, min_count)
         return fptree.count(search, frame, item, bound, min_count)
     rows.select(search, frame, item)
     search.totals[item] = rows.NEVER_FREQUENT

@@ -79,7 +79,9 @@ def _fit(
 def fit_chances(totals: Int64s, members: Int64s, baskets_by_size: Int64s) -> Floats:
     """The chance that a basket of each size (rows) holds a given item of each class (columns)."""
     top = min(len(baskets_by_size) - 1 + _RUN_IN, int(members.sum()))
-    targets = totals * (baskets_by_size @ np.arange(len(baskets_by_size)) / (totals @ members))
+    targets: Floats = totals.astype(float) * (
+        baskets_by_size @ np.arange(len(baskets_by_size)) / (totals @ members)
+    )
     weights, chances = (
         targets / (baskets_by_size[1:].sum() - targets + 1e-4),
         np.zeros((top + 1, len(totals))),

@@ -5,8 +5,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
 from patmine_dist.errors import InputError
+from patmine_dist.progress import log
 from patmine_dist.retail.analysis.lines import UNKNOWN_STORE, USED
 from patmine_dist.retail.config import Config
 
@@ -21,17 +23,16 @@ class Coverage(NamedTuple):
 def check_coverage(receipts: DataFrame, config: Config, as_of: dt.date) -> Coverage:
     """Raise if the window is empty or its last day has not arrived."""
     days, fates = config.window.days, Counter[str]()
-    counted = receipts.selectExpr("store", "age", "last_age", "explode(fates) as (fate, lines)").where(
-        "lines > 0"
-    )
-    ages, last_seen = set(), dict[str, int]()
-    for store, age, last_age, fate, lines in (
-        counted.groupBy("store", "age", "last_age", "fate").sum("lines").collect()
+    counted = receipts.selectExpr("store", "ages", "explode(fates) as (fate, lines)").where("lines > 0")
+    ages, last_seen, spanning = set[int](), dict[str, int](), 0
+    for store, own_ages, fate, lines, count in (
+        counted.groupBy("store", "ages", "fate").agg(sql.sum("lines"), sql.count("*")).collect()
     ):
-        fates["previous window" if age is not None and age >= days else fate] += lines
-        if age is not None:
-            ages |= {age, last_age}
-            last_seen[store] = min(last_age, last_seen.get(store, last_age))
+        fates["previous window" if own_ages and min(own_ages) >= days else fate] += lines
+        if own_ages:
+            ages.update(own_ages)
+            last_seen[store] = min(*own_ages, last_seen.get(store, 2 * days))
+            spanning += count * (fate == USED and len(own_ages) > 1)
 
     window = f"the window from {as_of - dt.timedelta(days - 1)} to {as_of}"
     if not fates[USED]:
@@ -55,4 +56,11 @@ def check_coverage(receipts: DataFrame, config: Config, as_of: dt.date) -> Cover
         for store, age in sorted(last_seen.items())
         if age and store != UNKNOWN_STORE
     ]
+    if spanning:
+        rows.append(("receipts over several days", None, spanning))
+        log.warning(
+            "%s receipts have lines on several days, and each counts as one basket. If tills reuse their numbers, add %r to input.basket.",
+            f"{spanning:,}",
+            config.input.date,
+        )
     return Coverage(sorted(last_seen), rows)

@@ -54,7 +54,8 @@ def find_changes(
     """If nothing changed, a count over both windows splits like coin tosses: by the windows'
     expected counts if the affinity is the same, and by their baskets if the sales are."""
     is_comparable = (now.baskets > 0) & (before.baskets > 0)
-    rules, now, before, searched = (where(part, is_comparable) for part in (rules, now, before, searched))
+    rules, searched = where(rules, is_comparable), searched[is_comparable]
+    now, before = where(now, is_comparable), where(before, is_comparable)
     scopes, both, share = (
         rules.antecedents.scopes,
         now.freq + before.freq,

@@ -104,7 +104,7 @@ def _add_sums(count: int, partial_sums: Iterator[Sums]) -> Sums:
     total = _no_sums(count)
     for sums in partial_sums:
         for into, addend in zip(total, sums, strict=True):
-            into += addend
+            np.add(into, addend, out=into)
     return total
 
 

@@ -1,6 +1,6 @@
 """Rules with their evidence and verdicts: those that were mined, and substitutes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from patmine_dist.retail.analysis.mining import Questions, ScopedSets
 from patmine_dist.retail.analysis.shop import Shop
 from patmine_dist.retail.analysis.statistics import Verdicts, judge
 
+_FAR_BELOW = 0.8
 _LEAST_EXPECTED = 1.5  # by plain independence; below it, even a pair never seen tells nothing
 
 
@@ -23,7 +24,7 @@ class Findings(NamedTuple):
     verdicts: Verdicts
 
 
-def _by_scope(scopes: Int64s, amounts: Int64s) -> Tally:
+def _by_scope(scopes: Int64s, amounts: Any) -> Tally:
     keys, codes = np.unique(scopes, return_inverse=True)
     return Tally(keys, add_up(codes, amounts, len(keys)))
 
@@ -33,7 +34,7 @@ def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Int64s:
     asked, lengths = questions.antecedents, itemsets.sets.lengths
     is_cross = asked.levels == shop.cross_level  # where any of the store's sets and items can meet
 
-    def count(amounts: Int64s) -> Int64s:
+    def count(amounts: Any) -> Int64s:
         return np.where(
             is_cross,
             _by_scope(itemsets.stores, amounts).of(asked.stores),
@@ -48,7 +49,12 @@ def judged_rules(shop: Shop, itemsets: ScopedSets, questions: Questions, evidenc
     return Findings(
         questions,
         evidence,
-        judge(evidence, questions.antecedents.scopes, searched(shop, itemsets, questions)),
+        judge(
+            evidence,
+            questions.antecedents.scopes,
+            searched(shop, itemsets, questions),
+            shop.config.mining.lift_tolerance,
+        ),
     )
 
 
@@ -74,8 +80,8 @@ def popular_pairs(shop: Shop, itemsets: ScopedSets, margins: Margins) -> tuple[Q
 
 
 def substitutes(shop: Shop, pairs: Questions, pair_counts: Int64s, evidence: Evidence) -> Findings:
-    verdicts = judge(evidence, pairs.antecedents.scopes, pair_counts)
+    verdicts = judge(evidence, pairs.antecedents.scopes, pair_counts, shop.config.mining.lift_tolerance)
     is_rare = (verdicts.q_value <= shop.config.mining.false_discovery_rate) & (
-        verdicts.adjusted_lift_high < 1
+        verdicts.adjusted_lift_high < _FAR_BELOW
     )
     return where(Findings(pairs, evidence, verdicts), is_rare)

@@ -2,6 +2,8 @@
 
 import datetime as dt
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -58,7 +60,7 @@ def as_text(table: DataFrame, name: str) -> Column:
 
 
 def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
-    """One row for each receipt: `store`, the `age` and `last_age` of its lines in days, `items`, their `sales`, and `fates`, a map of line counts.
+    """One row for each receipt: `store`, its `age` and its lines' `ages` in days, `items`, their `sales`, and `fates`, a map of line counts.
 
     A receipt counts on its first day within a window.
     """
@@ -68,20 +70,20 @@ def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
         return sql.nanvl(sql.col(quoted(name)).cast("double"), sql.lit(None)) if name else sql.lit(default)
 
     item = as_text(lines, given.item)
-    own_keys = [
-        key for key, name in zip(keys, given.basket, strict=True) if name not in (given.store, given.date)
-    ] or keys
+    receipt_names = [name for name in given.basket if name not in (given.store, given.date)] or given.basket
+    has_key = reduce(and_, (as_text(lines, name).isNotNull() for name in receipt_names))
     lines = lines.select(
         *(sql.col(quoted(name)).alias(key) for key, name in zip(keys, given.basket, strict=True)),
         (
             sql.coalesce(as_text(lines, given.store), sql.lit(UNKNOWN_STORE)) if given.store else sql.lit("")
         ).alias("store"),
         sql.datediff(sql.lit(as_of), sql.col(quoted(given.date))).alias("age"),
+        has_key.alias("has_key"),
         item.alias("item"),
         item.isin([str(name) for name in given.exclude]).alias("is_excluded"),
         number(given.quantity, 1).alias("quantity"),
         sql.coalesce(number(given.revenue, 0), sql.lit(0.0)).alias("sales"),
-    ).withColumn("has_key", sql.expr(" or ".join(f"{key} is not null" for key in own_keys)))
+    )
     fate = " ".join(f"when {test} then '{name}'" for name, test in _LINE_FATES.items())
     lines = lines.selectExpr("*", f"case {fate} end as fate", f"age >= {config.window.days} as is_previous")
 
@@ -89,8 +91,7 @@ def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
     netted = _gather(
         lines.repartition(*receipt),
         [*receipt, "item", "fate"],
-        age="max(age)",
-        last_age="min(age)",
+        ages="collect_set(age)",
         lines="count(1)",
         quantity="sum(quantity)",
         sales="sum(sales)",
@@ -103,8 +104,7 @@ def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
     receipts = _gather(
         netted,
         receipt,
-        age="max(age)",
-        last_age="min(last_age)",
+        ages="array_distinct(flatten(collect_list(ages)))",
         bought=f"collect_list(if({is_used}, struct(item, sales), null))",
         quantity=f"sum(if({is_used}, quantity, 0))",
         **{f"fate{place}": f"sum(if(fate = '{name}', lines, 0))" for place, name in enumerate(fates)},
@@ -116,8 +116,8 @@ def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
         "fates", sql.expr(f"map({', '.join(f'{name}, fate{place}' for place, name in enumerate(names))})")
     ).selectExpr(
         "store",
-        "age",
-        "last_age",
+        "array_max(ages) as age",
+        "ages",
         f"if({is_bulk}, array(), bought.item) as items",
         f"if({is_bulk}, array(), bought.sales) as sales",
         "fates",

@@ -72,7 +72,8 @@ def _fit(
 
 
 def measure_margins(shop: Shop) -> dict[Period, Margins]:
-    ages = {period: own for period, own in ages_of(shop.config).items() if period != Period.HELD_OUT}
+    ages = ages_of(shop.config)
+    del ages[Period.HELD_OUT]
     counted = shop.receipts.map(each(partial(_count, ages, shop.catalog.lineage))).reduce(
         merge_tallies, "Measuring baskets"
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.batches import where
+from patmine_dist.engine.batches import bunches, where
 from patmine_dist.engine.keys import find_rows, to_numpy, whole
 from patmine_dist.kernels.itemsets.baskets import Baskets, starts_of
 from patmine_dist.kernels.rules.null_model import Floats
@@ -50,8 +50,8 @@ class Receipts(NamedTuple):
 
     def during(self, ages: range) -> "Receipts":
         is_kept = (self.ages >= ages.start) & (self.ages < ages.stop)
-        baskets, stores, own_ages = (where(part, is_kept) for part in (self.baskets, self.stores, self.ages))
-        return Receipts(baskets, self.sales[np.repeat(is_kept, self.baskets.lengths)], stores, own_ages)
+        sales = self.sales[np.repeat(is_kept, self.baskets.lengths)]
+        return Receipts(where(self.baskets, is_kept), sales, self.stores[is_kept], self.ages[is_kept])
 
     def at(self, lineage: Int32s) -> "Receipts":
         """The products' items at some levels, each once per basket and ascending. No basket is lost."""
@@ -70,14 +70,9 @@ class Receipts(NamedTuple):
 def pack_receipts(
     products: pa.Array, stores: pa.Array, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[Receipts]:
-    waiting: list[pa.RecordBatch] = []
-    for batch in batches:
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= _BLOCK_ROWS:
-            yield _pack(products, stores, pa.Table.from_batches(waiting))
-            waiting = []
-    if waiting:
-        yield _pack(products, stores, pa.Table.from_batches(waiting))
+    return (
+        _pack(products, stores, pa.Table.from_batches(bunch)) for bunch in bunches(batches, len, _BLOCK_ROWS)
+    )
 
 
 def _pack(products: pa.Array, stores: pa.Array, table: pa.Table) -> Receipts:

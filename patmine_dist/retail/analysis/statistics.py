@@ -56,10 +56,13 @@ def adjusted_lift(evidence: Evidence) -> Floats:
     return np.where(is_possible, evidence.freq / np.where(is_possible, evidence.expected, 1), np.nan)
 
 
-def judge(evidence: Evidence, scopes: Int64s, searched: Int64s) -> Verdicts:
+def judge(evidence: Evidence, scopes: Int64s, searched: Int64s, tolerance: float) -> Verdicts:
+    """With many baskets any flaw of the model is significant, so the test is for a lift beyond the tolerance."""
     chance = np.maximum(evidence.expected / np.maximum(evidence.antecedent_freq, 1), 1e-12)
     low, high = share_interval(evidence.freq, evidence.antecedent_freq)
-    p_values = binomial_p(evidence.freq, evidence.antecedent_freq, chance)
+    confidence = evidence.freq / np.maximum(evidence.antecedent_freq, 1)
+    nearest = np.clip(confidence, chance / (1 + tolerance), chance * (1 + tolerance))
+    p_values = binomial_p(evidence.freq, evidence.antecedent_freq, nearest)
     return Verdicts(
         adjusted_lift(evidence), low / chance, high / chance, p_values, q_values(p_values, scopes, searched)
     )

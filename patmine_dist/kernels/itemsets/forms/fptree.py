@@ -88,12 +88,12 @@ def count(search: Search, frame: Frame, item: int, bound: int, min_count: int) -
 
 
 @routine
-def count_on_path(search: Search, frame: Frame, item: int, bound: int) -> int:
+def count_on_path(search: Search, frame: Frame, item: int, bound: int, min_count: int) -> int:
     """On a single path, two items occur together as often as the lower one's node counts."""
     counts, found_count = frame.spare_weights, 0
     for other in range(bound):
         search.found[found_count], search.found_counts[found_count] = other, counts[max(item, other) + 1]
-        found_count += other != item
+        found_count += other != item and counts[max(item, other) + 1] >= min_count
     return found_count
 
 

@@ -1,0 +1,24 @@
+"""Arrays that live in a file, so that the system can page them out and need not end the process."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Allocator = Callable[[int, Any], NDArray[Any]]
+
+_LEAST_BYTES = 1 << 20
+
+
+def on_disk(count: int, dtype: Any) -> NDArray[Any]:
+    """As `np.empty`. The file has no name, so it goes with the array, or with the process."""
+    size = count * np.dtype(dtype).itemsize
+    if size < _LEAST_BYTES:
+        return np.empty(count, dtype)
+    with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as file:
+        if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, and no crash later
+            os.posix_fallocate(file.fileno(), 0, size)
+        return np.asarray(np.memmap(file, dtype, "w+", shape=count))

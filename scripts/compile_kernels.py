@@ -1,0 +1,18 @@
+"""Compile every kernel into the cache, by mining a little with each."""
+
+import tempfile
+
+import patmine_dist as patmine
+from patmine_dist.cli.app import main
+from patmine_dist.engine.tuning import tuned
+
+BASKETS = [[1, 2, 3], [1, 2], [2, 3], [1, 2, 3]]
+
+with tuned(always_project=True):
+    for algorithm in ("auto", "eclat", "fpgrowth", "apriori"):
+        patmine.frequent_itemsets(
+            BASKETS, min_count=1, algorithm=algorithm, kind="generators", with_baskets=True
+        )
+    patmine.recommend(BASKETS, patmine.association_rules(BASKETS, min_count=1, drop_redundant=True))
+with tempfile.TemporaryDirectory() as folder:
+    main(["demo", f"{folder}/demo", "--baskets", "3000"])
