@@ -8,16 +8,19 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 from threading import Barrier
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 
 from patmine_dist.errors import InputError
 from patmine_dist.retail import latest_run, remove_old_runs
 from patmine_dist.retail.publishing import runs as runs_module
+from patmine_dist.retail.publishing import storage as storage_module
 from patmine_dist.retail.publishing.locations import refuse_overlap, table_folders
 from patmine_dist.retail.publishing.runs import Runs
 from patmine_dist.retail.publishing.storage import Storage
@@ -84,6 +87,18 @@ def test_a_run_killed_at_any_step_leaves_the_previous_one_current(tmp_path):
         # The last step is the commit record: once it exists, the run is whole.
         assert current(tmp_path) == ([2] if step == 7 else [1])
     assert Path(previous, "report.html").read_text() == "page"
+
+
+def test_a_url_keeps_its_options_and_a_missing_bucket_is_named(tmp_path, monkeypatch):
+    def from_uri(url):
+        assert url == "s3://shop/out?region=here"
+        return SubTreeFileSystem(str(tmp_path), LocalFileSystem()), "shop/out"
+
+    monkeypatch.setattr(storage_module, "FileSystem", SimpleNamespace(from_uri=from_uri))
+    storage = Storage("s3a://shop/out/?region=here")
+    assert storage.address("runs/one") == "s3a://shop/out/runs/one?region=here"
+    with pytest.raises(InputError, match="no bucket shop"):
+        storage.check_writable()
 
 
 def test_a_failed_run_leaves_nothing(tmp_path):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
-from pyarrow.fs import FileSelector, FileSystem, LocalFileSystem
+from pyarrow.fs import FileSelector, FileSystem, FileType, LocalFileSystem
 
 from patmine_dist.errors import InputError
 from patmine_dist.formats.listing import is_url
@@ -51,6 +51,10 @@ class Storage:
             nearest = next(path for path in (root, *root.parents) if os.path.exists(path))
             if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
                 raise InputError(f"Cannot write to {self.location}: {nearest} is not a writable folder.")
+        elif bucket := self._root.partition("/")[0]:
+            with suppress(OSError):  # Credentials may reach only part of the bucket.
+                if self._files.get_file_info(bucket).type == FileType.NotFound:
+                    raise InputError(f"Cannot write to {self.location}: there is no bucket {bucket}.")
 
     def children(self, name: str) -> list[str]:
         selector = FileSelector(self._path(name), allow_not_found=True)
