@@ -41,7 +41,7 @@ def shipped(spark: SparkSession, tables: Iterator[pa.Table]) -> DataFrame:
             for parcel in batch[0]:
                 yield from pa.ipc.open_stream(parcel.as_buffer())
 
-    inner = fromschema_of(pa.schema(zip(_plain_names(schema), schema.types, strict=True)), True)
+    inner = from_arrow_schema(pa.schema(zip(_plain_names(schema), schema.types, strict=True)), True)
     return (
         reduce(lambda left, right: left.union(right), frames, ship())
         .mapInArrow(unpack, inner)

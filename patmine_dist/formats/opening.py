@@ -78,7 +78,6 @@ def can_seek(path: str, spark: SparkSession | None) -> bool:
     """Tell whether part of a file can be read without fetching all of it."""
     if spark is None or not is_url(path):
         return True
-    from patmine_dist.engine.spark import is_classic
 
     return is_classic(spark)
 

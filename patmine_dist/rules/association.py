@@ -180,7 +180,7 @@ def _searched(itemsets: Itemsets, shapes: Sizes, options: RuleOptions) -> Floats
     for (group, size), count in shapes.items():
         antecedents[group] += count * (1 < size < (options.max_len or math.inf))
         consequents[group] += count * (1 < size <= (options.max_consequent_len or math.inf))
-    return antecedents * consequents
+    return antecedents.astype(float) * consequents
 
 
 def _splits(size: int, longest: int | None) -> int:
