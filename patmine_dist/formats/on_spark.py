@@ -7,6 +7,7 @@ from functools import partial, reduce
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from patmine_dist.engine.spark import materialise
 from patmine_dist.formats.chunks import Chunk

@@ -79,7 +79,9 @@ def can_seek(path: str, spark: SparkSession | None) -> bool:
     if spark is None or not is_url(path):
         return True
 
-    return is_classic(spark)
+    from patmine_dist.engine.session import is_connect
+
+    return not is_connect(spark)
 
 
 class _HadoopFile(io.RawIOBase):
