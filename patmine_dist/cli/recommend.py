@@ -27,7 +27,9 @@ def recommend(
         str | None, option(metavar="PATH", help="Saved rules. Default: mine them from INPUT.")
     ] = None,
 ) -> None:
-    """For each basket, list the --top-k items (default 5) that it lacks, by --rank-by (default confidence)."""
+    """For each basket, list the --top-k items (default 5) that it lacks, by --rank-by (default
+    confidence).
+    """
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
     from patmine_dist.formats.source import Source
     from patmine_dist.patterns.options import BasketColumns

@@ -1,4 +1,7 @@
-"""Pick, join and route batches of rows. A batch is an array, `Baskets`, or a named tuple or dict of batches."""
+"""Pick, join and route batches of rows.
+
+A batch is an array, `Baskets`, or a named tuple or dict of batches.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar

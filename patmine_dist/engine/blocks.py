@@ -56,7 +56,10 @@ class Census(NamedTuple):
     dropped: Counter[str]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel as the narrowest integers that fit. With many rare items, a census rivals its block in size."""
+        """Travel as the narrowest integers that fit.
+
+        With many rare items, a census rivals its block in size.
+        """
         return _widen, tuple(narrow(field) if isinstance(field, np.ndarray) else field for field in self)
 
 

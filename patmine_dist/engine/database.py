@@ -41,7 +41,10 @@ class Database(NamedTuple):
 
 
 def keep_nearby(runner: Runner, parts: Parts[T], name: str) -> tuple[Parts[T], int, bool]:
-    """Keep the values: in this process if they are few. Also returns their bytes, and whether they are few."""
+    """Keep the values: in this process if they are few.
+
+    Also returns their bytes, and whether they are few.
+    """
     tuning, kept = current_tuning(), parts.keep(name)
     is_small = kept.size <= tuning.whole_bytes and not tuning.always_project
     if is_small and not runner.shares_memory:

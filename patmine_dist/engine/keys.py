@@ -50,7 +50,10 @@ def factorize_pairs(left: NDArray[Any], right: NDArray[Any]) -> tuple[Int32s, In
 
 
 def factorize_rows(columns: list[pa.Array], row_count: int) -> tuple[Int32s, list[pa.Array], int]:
-    """Each row's number, the columns of the distinct rows, and how many there are. No columns make one row."""
+    """Each row's number, the columns of the distinct rows, and how many there are.
+
+    No columns make one row.
+    """
     if not columns:
         return np.zeros(row_count, np.int32), [], 1
     codes, first = factorize(columns[0])

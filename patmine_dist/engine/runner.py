@@ -26,7 +26,9 @@ class Parts(Protocol[T]):
     def union(self, other: "Parts[T]") -> "Parts[T]": ...
 
     def meet(self, copied: "Parts[Any]") -> "Parts[Any]":
-        """The same partitions, each beginning with all the values of `copied`, which never pass the driver."""
+        """The same partitions, each beginning with all the values of `copied`, which never pass the
+        driver.
+        """
 
     def keep(self, name: str) -> "Kept[T]":
         """Compute the values now, and hold them until the runner closes."""
@@ -37,7 +39,7 @@ class Parts(Protocol[T]):
     def collect(self, name: str) -> list[T]: ...
 
     def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> Any:
-        """Record batches as the result for the user: a materialised DataFrame, or a `pyarrow.RecordBatchReader`.
+        """Record batches as a result: a materialised DataFrame, or a `pyarrow.RecordBatchReader`.
 
         Only a `lazy` reader may do its work while it is read.
         """

@@ -32,7 +32,10 @@ def _forget_archives() -> None:
 
 
 def _run(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
-    """The stage's values. A user's mistake becomes the last of them, so that Spark neither retries nor logs it."""
+    """The stage's values.
+
+    A user's mistake becomes the last of them, so that Spark neither retries nor logs it.
+    """
     _settle()
     try:
         yield from stage(batches)

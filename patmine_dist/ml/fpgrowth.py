@@ -132,7 +132,8 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
             arrange_rules(self._current_rules(), [], "confidence"),
         )
         with runner_for(dataset) as runner:
-            # A column function keeps the other columns as they are, but pandas would shift a timestamp's zone.
+            # A column function keeps the other columns as they are, but pandas would shift a timestamp's
+            # zone.
             if indexes_needed(rules) <= 1 and not pa.types.is_timestamp(layout.item):
                 predict = _prediction_function(
                     index_rules(in_memory(rules), layout, False), no_rows.schema[0].dataType

@@ -50,7 +50,9 @@ def frequent_itemsets(data: Any, **keywords: Any) -> Any:
 
 
 def stream_itemsets(data: Any, **keywords: Any) -> Any:
-    """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger than memory."""
+    """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger
+    than memory.
+    """
     return itemsets_and_totals(data, ItemsetOptions(**keywords))[0]
 
 
@@ -76,9 +78,10 @@ def itemsets_and_totals(data: Any, options: ItemsetOptions) -> tuple[Any, Any]:
 
 
 def count_itemsets(data: Any, **keywords: Any) -> Any:
-    """Count the itemsets of each `size` without listing them. `patterns` is exact decimal text, however large.
+    """Count the itemsets of each `size` without listing them.
 
-    It takes the keywords of `frequent_itemsets`. `max_patterns` does not limit it.
+    `patterns` is exact decimal text, however large. The keywords are those of `frequent_itemsets`,
+    but `max_patterns` does not limit the count.
 
     >>> count_itemsets([range(200)], min_count=1, min_len=100, max_len=100)["patterns"][0].as_py()[:12]
     '905485146561'

@@ -126,7 +126,8 @@ def schema_of(table: Any) -> pa.Schema:
             fields.append((field.name, to_arrow_type(field.dataType, **zone)))
         except TypeError as error:
             raise InputError(
-                f"The column {field.name!r} has the type {field.dataType.simpleString()}, which cannot be mined."
+                f"The column {field.name!r} has the type {field.dataType.simpleString()}, which "
+                "cannot be mined."
             ) from error
     return pa.schema(fields)
 
@@ -154,7 +155,8 @@ def _as_table(data: Any, columns: list[str], list_column: str) -> pa.Table:
     if isinstance(data, Iterable) and not isinstance(data, str | bytes):
         return pa.table({list_column: _as_array(list(data), True)})
     raise InputError(
-        f"The data must be a Spark DataFrame, a PyArrow, pandas or Polars table, or a list of records, not {type(data).__name__}."
+        "The data must be a Spark DataFrame, a PyArrow, pandas or Polars table, or a list of "
+        f"records, not {type(data).__name__}."
     )
 
 

@@ -35,6 +35,7 @@ from patmine_dist.rules.itemset_sources import Itemsets
 from patmine_dist.rules.measures import Floats
 from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
 from patmine_dist.rules.redundancy import drop_redundant
+from patmine_dist.rules.saved_itemsets import read_saved, saved_records
 
 _COUNTS = ("freq", "antecedent_freq", "consequent_freq", "baskets")
 _CELLS_PER_RULE = 32
@@ -72,9 +73,7 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
     is_saved = itemsets is None and options.names_saved_itemsets(column_names(data))
     if not is_saved and itemsets is None:
         options.check_for_mining()
-    records, layout = (
-        itemset_sources.saved_records(data, options) if is_saved else basket_records(data, options)
-    )
+    records, layout = saved_records(data, options) if is_saved else basket_records(data, options)
     sides = [(side, pa.list_(layout.item)) for side in ("antecedent", "consequent")]
     numbers = [
         *((name, pa.int64()) for name in _COUNTS),
@@ -83,9 +82,7 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
     schema = result_schema(layout, [*sides, *numbers])
     with runner_for(data) as runner:
         if is_saved:
-            dictionary, rules = _derive(
-                runner, itemset_sources.saved(runner, records, layout, options), options
-            )
+            dictionary, rules = _derive(runner, read_saved(runner, records, layout, options), options)
         elif itemsets is not None:
             database = read_database(runner, records, layout)
             min_counts = np.array(options.min_counts(database.census.totals.tolist()), np.int64)

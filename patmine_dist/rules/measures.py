@@ -64,7 +64,10 @@ _FORMULAS: dict[str, Callable[[Counts], Floats]] = {
 
 
 def ratio_at_least(above: list[Int64s], below: list[Int64s], bound: Fraction) -> Any:
-    """Whether the product of `above` over that of `below` reaches the bound. Close calls are decided in integers."""
+    """Whether the product of `above` over that of `below` reaches the bound.
+
+    Close calls are decided in integers.
+    """
     ratios = np.prod(above, axis=0, dtype=float) / np.prod(below, axis=0, dtype=float)
     rounded = float(min(bound, Fraction(2**128)))
     reaches, close = ratios >= rounded, np.flatnonzero(np.abs(ratios - rounded) <= 1e-14 * rounded)

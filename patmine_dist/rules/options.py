@@ -16,8 +16,18 @@ from patmine_dist.patterns.options import (
 
 BASIC_MEASURES = ("support", "confidence", "lift")
 FURTHER_MEASURES = (
-    "leverage", "conviction", "jaccard", "cosine", "kulczynski", "certainty", "zhang", "odds_ratio", "chi_squared", "p_value", "q_value",
-)  # fmt: skip
+    "leverage",
+    "conviction",
+    "jaccard",
+    "cosine",
+    "kulczynski",
+    "certainty",
+    "zhang",
+    "odds_ratio",
+    "chi_squared",
+    "p_value",
+    "q_value",
+)
 LOWER_IS_BETTER = ("p_value", "q_value")
 
 
@@ -65,7 +75,8 @@ class RuleOptions(ItemsetOptions):
             )
         if not self.has_count_threshold and (self.kind == "maximal" or self.max_q_value is not None):
             raise InputError(
-                f"Maximal sets and q-values depend on {option('min_support')} or {option('min_count')}. Give one."
+                f"Maximal sets and q-values depend on {option('min_support')} or "
+                f"{option('min_count')}. Give one."
             )
         if self.baskets is not None:
             raise InputError(f"{option('baskets')} is the total behind saved itemsets. Baskets are counted.")

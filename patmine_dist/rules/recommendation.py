@@ -41,8 +41,8 @@ def recommend(
     mined from `data` with the keywords of `association_rules`. An item's score is that of its best rule.
     Ties go to the rule with the higher `freq`, then to the smaller item, then to the shorter antecedent.
 
-    The key is `group_by` and `basket_col` or `id_col`. By default it is every other scalar column, or else the
-    items themselves; for a plain list it is the position, `basket`.
+    The key is `group_by` and `basket_col` or `id_col`. By default it is every other scalar column,
+    or else the items themselves; for a plain list it is the position, `basket`.
 
     >>> picks = recommend([["tea", "milk"], ["tea"]], min_count=1)
     >>> picks.to_pylist()
@@ -162,7 +162,8 @@ def _schema(layout: Layout, columns: BasketColumns) -> pa.Schema:
     }
     if taken := [name for name in keys if name.lower() in own]:
         raise InputError(
-            f"The result has its own column {taken[0].lower()!r}. Rename that column, or name another key in {option('id_col')}."
+            f"The result has its own column {taken[0].lower()!r}. Rename that column, or name another "
+            f"key in {option('id_col')}."
         )
     return pa.schema([*keys.items(), *own.items()])
 

@@ -14,7 +14,10 @@ from patmine_dist.rules.batch import Rules
 
 
 def _irredundant(rules: Rules, item_count: int) -> Rules:
-    """Shorter antecedents go first. What beats a redundant rule beats all that it would, so only survivors are indexed."""
+    """Shorter antecedents go first.
+
+    What beats a redundant rule beats all that it would, so only survivors are indexed.
+    """
     left, consequents = rules.antecedents, build_trie(rules.consequents, item_count)
     first_item = len(consequents.edge_starts)
     items = np.insert(left.items + first_item, left.starts[:-1], consequents.set_nodes)

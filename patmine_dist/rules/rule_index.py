@@ -17,7 +17,10 @@ from patmine_dist.patterns.tables import as_type
 
 
 class Picks(NamedTuple):
-    """What a batch of baskets is recommended. Basket `b` has the rows `starts[b]:starts[b + 1]`, best first."""
+    """What a batch of baskets is recommended.
+
+    Basket `b` has the rows `starts[b]:starts[b + 1]`, best first.
+    """
 
     starts: Int64s
     rows: dict[
@@ -44,7 +47,9 @@ class RuleIndex(NamedTuple):
 
 
 def index_rules(rules: pa.Table, layout: Layout, lower_is_better: bool) -> RuleIndex:
-    """`rules` has the columns `antecedent`, `consequent`, `score`, `freq`, and the groups' `key0`, `key1`, ..."""
+    """`rules` has the columns `antecedent`, `consequent`, `score`, `freq`, and the groups' `key0`,
+    `key1`, ...
+    """
     left, right = whole(rules["antecedent"]), whole(rules["consequent"])
     if left.null_count or right.null_count or left.flatten().null_count or right.flatten().null_count:
         raise InputError("A rule has a null for a side or for an item.")

@@ -21,9 +21,11 @@ class SubsetCounts(Protocol):
 def with_counts(rules: Rules, side: str, counts: Int64s) -> Rules:
     if (counts < rules.freq).any():
         raise InputError(
-            "Rules need the count of every subset, and these itemsets lack some, or give one a lower count than "
+            "Rules need the count of every subset, and these itemsets lack some, or give one a lower "
+            "count than "
             f"its superset. Give the "
-            f"baskets as the input, and the itemsets as {option('itemsets')}. Closed sets that were mined without "
+            f"baskets as the input, and the itemsets as {option('itemsets')}. Closed sets that were "
+            "mined without "
             "--min-len and --require can also stand alone, with --kind closed."
         )
     changes: dict[str, Any] = {side: getattr(rules, side)._replace(weights=counts)}
@@ -45,7 +47,8 @@ def _look_up(index: SetIndex, side: str, rules: Rules) -> Rules:
 def check_distinct(sets: Baskets) -> Baskets:
     if len(merge_rows([sets]).weights) < len(sets.weights):
         raise InputError(
-            f"An itemset is listed twice. If the itemsets are of several groups, name those in {option('group_by')}."
+            "An itemset is listed twice. If the itemsets are of several groups, name those in "
+            f"{option('group_by')}."
         )
     return sets
 

@@ -79,7 +79,9 @@ def counting(table: Table) -> None:
 def one_hot(data: pa.Table) -> Any:
     lists = data["items"].combine_chunks()
     codes = lists.flatten().dictionary_encode().indices.to_numpy()
-    matrix = scipy.sparse.csr_matrix(([1] * len(codes), codes, lists.offsets.to_numpy()), dtype="uint8", copy=True)
+    matrix = scipy.sparse.csr_matrix(
+        ([1] * len(codes), codes, lists.offsets.to_numpy()), dtype="uint8", copy=True
+    )
     matrix.sum_duplicates()
     return matrix
 

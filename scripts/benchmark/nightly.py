@@ -20,9 +20,13 @@ _SAMPLED_STORES = 6
 def _lines(share: int) -> str:
     """One in `share` baskets of 2017, partitioned by month."""
     folder = tempfile.mkdtemp(dir=SCRATCH.name)
-    duckdb.sql(f"""copy (select store_id, basket_id, product_id, quantity, sales_value, transaction_timestamp::date as day,
-        month(day) as month from '{workloads.journey_file("transactions")}' where year(day) = 2017 and hash(basket_id) % {share} = 0)
-        to '{folder}/lines' (format parquet, partition_by month)""")
+    duckdb.sql(f"""
+        copy (
+            select store_id, basket_id, product_id, quantity, sales_value,
+                transaction_timestamp::date as day, month(day) as month
+            from '{workloads.journey_file("transactions")}'
+            where year(day) = 2017 and hash(basket_id) % {share} = 0
+        ) to '{folder}/lines' (format parquet, partition_by month)""")
     return f"{folder}/lines"
 
 
@@ -43,14 +47,14 @@ def _job(lines: str) -> str:
 
 
 def _mllib_scope(baskets: Any, store: Any, run: str) -> float:
-    """Seconds to mine one store, or the chain, at every level. MLlib has no limit on length."""
-    seconds, own = 0.0, baskets if store is None else baskets.where(f"store_id = {store}")
+    """Seconds to mine one store at every level. MLlib has no limit on length."""
+    seconds, own = 0.0, baskets.where(f"store_id = {store}")
     total = own.count()
     count = max(_MINING["min_count"], math.ceil(total * _MINING["min_support"]))
     for level in _LEVELS:
         data = own.selectExpr(f"{level} as items")
         spent, folder = timed(lambda data=data: write(mllib_model(data, count, total).freqItemsets), runs=1)
-        scope = f"level = '{level}' and store is not distinct from {'null' if store is None else repr(str(store))}"
+        scope = f"level = '{level}' and store = '{store}'"
         queries = (f"'{folder}/*.parquet' where len(items) <= 3", f"'{run}/itemsets/*.parquet' where {scope}")
         check_equal(
             scope, *(duckdb.sql(f"select count(*), sum(freq) from {query}").fetchall() for query in queries)
@@ -60,7 +64,10 @@ def _mllib_scope(baskets: Any, store: Any, run: str) -> float:
 
 
 def beside_mllib(table: Table) -> None:
-    """MLlib mines an even sample of the stores, ordered by size, and its time is scaled up. It leaves out the chain."""
+    """MLlib mines an even sample of the stores, ordered by size, and its time is scaled up.
+
+    It leaves out the chain.
+    """
     tenth, everything = _lines(10), _lines(1)
     _job(tenth)
     (small, _), (ours, run) = timed(partial(_job, tenth)), timed(partial(_job, everything))

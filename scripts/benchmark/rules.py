@@ -41,7 +41,10 @@ def beside_mllib(table: Table) -> None:
 
 
 def transform(table: Table) -> None:
-    """Predictions for a third of the baskets, written to Parquet. MLlib loads the model that patmine fitted."""
+    """Predictions for a third of the baskets, written to Parquet.
+
+    MLlib loads the model that patmine fitted.
+    """
     baskets = workloads.baskets("types")
     data, model = (
         as_parquet(baskets[: len(baskets) // 3]),
@@ -65,7 +68,9 @@ def _rusket_rules(matrix: Any, count: int, confidence: float) -> Any:
 
 
 def in_process(table: Table) -> None:
-    """From baskets to rules, with all of patmine's measures. pyfim has one-item consequents; rusket has any."""
+    """From baskets to rules, with all of patmine's measures. pyfim has one-item consequents; rusket has
+    any.
+    """
     confidence = 0.600001  # no rule lies on it, where the peers' rounding would decide
     for name, count in [("retail", 8), ("T10I4D100K", 30), ("chess", 2000), ("products", 15), ("types", 60)]:
         if not table.wants(case := f"{name} at {count}"):

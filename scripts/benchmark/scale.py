@@ -22,7 +22,10 @@ _PLANTED, _PLANTED_EVERY = [2_000_001, 2_000_002, 2_000_003], 500
 
 
 def _baskets(count: int, seed: int) -> pa.ListArray:
-    """Ten draws each: about 3.5 from 50 staples, and the rest from a long tail. One in 500 has the planted set."""
+    """Ten draws each: about 3.5 from 50 staples, and the rest from a long tail.
+
+    One in 500 has the planted set.
+    """
     rng = np.random.default_rng(seed)
     draws = rng.random((count, 10), np.float32)
     tail = _POPULAR + (_PRODUCTS * rng.random((count, 10), np.float32) ** 3).astype(np.int32)

@@ -1,6 +1,7 @@
 """`spark-submit` on a master and two workers, whose executors see only the packed environment.
 
-These take minutes, so they run only when `PATMINE_TEST_ARCHIVE` names an archive from scripts/pack_environment.sh.
+These take minutes, so they run only when `PATMINE_TEST_ARCHIVE` names an archive from
+scripts/pack_environment.sh.
 """
 
 import os
@@ -44,8 +45,14 @@ class Cluster:
         return subprocess.check_output(call, env=self.environment | {"HOME": "/dev/null/home"}, text=True)
 
     def submit(self, job, *arguments):
-        settings = {"spark.archives": f"{ARCHIVE}#environment", "spark.ui.enabled": "false", "spark.speculation": "true",
-                    "spark.speculation.quantile": "0.1", "spark.speculation.multiplier": "1", "spark.patmine.taskMemory": "32m"}  # fmt: skip
+        settings = {
+            "spark.archives": f"{ARCHIVE}#environment",
+            "spark.ui.enabled": "false",
+            "spark.speculation": "true",
+            "spark.speculation.quantile": "0.1",
+            "spark.speculation.multiplier": "1",
+            "spark.patmine.taskMemory": "32m",
+        }
         options = ["--properties-file", PROJECT / "conf/standalone.conf", "--master", self.master]
         options += [part for name, value in settings.items() for part in ("--conf", f"{name}={value}")]
         call = [PROGRAMS / "spark-submit", *options, PROJECT / f"spark_jobs/{job}.py", *map(str, arguments)]

@@ -24,11 +24,21 @@ def counts(itemsets, level, store=None):
 def test_returns_are_netted_and_every_line_is_accounted_for(spark, tmp_path):
     yesterday, earlier = TODAY - dt.timedelta(1), TODAY - dt.timedelta(3)
     rows = [
-        (1, 1, "chips", 1, TODAY), (1, 1, "salsa", 1, TODAY), (1, 1, "salsa", -1, TODAY), (1, 1, "bag", 1, TODAY),
-        (2, 1, "beer", 1, yesterday), (2, 2, "chips", -1, yesterday), (2, 2, "salsa", -1, yesterday), (2, 3, None, 1, yesterday),
-        (1, 4, "beer", 500, TODAY), (1, None, "beer", 1, TODAY), (1, 5, "beer", None, TODAY), (1, 6, "beer", 1, None),
-        (1, 7, "beer", 1, earlier), (1, 8, "beer", 1, TODAY + dt.timedelta(1)),
-    ]  # fmt: skip
+        (1, 1, "chips", 1, TODAY),
+        (1, 1, "salsa", 1, TODAY),
+        (1, 1, "salsa", -1, TODAY),
+        (1, 1, "bag", 1, TODAY),
+        (2, 1, "beer", 1, yesterday),
+        (2, 2, "chips", -1, yesterday),
+        (2, 2, "salsa", -1, yesterday),
+        (2, 3, None, 1, yesterday),
+        (1, 4, "beer", 500, TODAY),
+        (1, None, "beer", 1, TODAY),
+        (1, 5, "beer", None, TODAY),
+        (1, 6, "beer", 1, None),
+        (1, 7, "beer", 1, earlier),
+        (1, 8, "beer", 1, TODAY + dt.timedelta(1)),
+    ]
     lines = pa.table(
         dict(zip(("store", "receipt", "item", "units", "day"), zip(*rows, strict=True), strict=True))
     )
@@ -108,14 +118,17 @@ def check_against_sql(tables, lines, levels, min_count):
     itemsets = tables["itemsets"]  # noqa: F841 (the query reads it)
     for level, column in levels.items():
         differences = duckdb.sql(f"""
-            with bought as (select distinct store::text as store, basket, {column}::text as item from
-                    (select * exclude (quantity) from ({lines}) group by all having sum(quantity) > 0) where {column} is not null),
+            with netted as (select * exclude (quantity) from ({lines}) group by all having sum(quantity) > 0),
+                bought as (select distinct store::text as store, basket, {column}::text as item
+                    from netted where {column} is not null),
                 sets as (select store, [item] as items from bought union all
-                    select store, [a.item, b.item] from bought a join bought b using (store, basket) where a.item < b.item),
-                expected as (select store, items, count(*) from sets group by grouping sets ((store, items), (items))
-                    having count(*) >= {min_count}),
-                found as (select store, items, freq from itemsets where level = '{level}')
-            select (select count(*) from found), (select count(*) from ((from expected except from found) union all (from found except from expected)))
+                    select store, [a.item, b.item] from bought a join bought b using (store, basket)
+                    where a.item < b.item),
+                expected as (select store, items, count(*) from sets
+                    group by grouping sets ((store, items), (items)) having count(*) >= {min_count}),
+                found as (select store, items, freq from itemsets where level = '{level}'),
+                wrong as ((from expected except from found) union all (from found except from expected))
+            select (select count(*) from found), (select count(*) from wrong)
         """).fetchall()[0]
         assert differences[0] > 100
         assert differences[1] == 0
@@ -137,7 +150,8 @@ def test_online_retail_equals_sql(spark, data_dir):
         "output": {"path": "unused"},
     }
     tables = analyse(spark, parse_config(settings), dt.date(2011, 6, 30))
-    lines = f"""select Country as store, InvoiceNo as basket, Quantity as quantity, StockCode as item from read_csv('{path}', types = {{'InvoiceNo': 'text'}})
+    lines = f"""select Country as store, InvoiceNo as basket, Quantity as quantity, StockCode as item
+        from read_csv('{path}', types = {{'InvoiceNo': 'text'}})
         where InvoiceDate::date between '2011-06-17' and '2011-06-30'"""
     check_against_sql(tables, lines, {"StockCode": "item"}, 12)
 
@@ -164,5 +178,6 @@ def test_complete_journey_equals_sql(spark):
     }
     tables = analyse(spark, parse_config(settings), dt.date(2017, 6, 30))
     lines = f"""select store_id as store, basket_id as basket, quantity, product_id, product_type, department
-        from '{sales}' left join '{products}' using (product_id) where transaction_timestamp::date between '2017-06-03' and '2017-06-30'"""
+        from '{sales}' left join '{products}' using (product_id)
+        where transaction_timestamp::date between '2017-06-03' and '2017-06-30'"""
     check_against_sql(tables, lines, {name: name for name in ["product_id", *hierarchy]}, 8)

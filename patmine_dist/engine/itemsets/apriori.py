@@ -77,7 +77,8 @@ def _join_and_prune(level: Baskets, size: int, most: int) -> Iterator[Baskets]:
     joined, index = starts_of(partners), index_sets(level)
     if joined[-1] > MOST_JOINED:
         raise TooManyPatternsError(
-            f"Apriori would need {joined[-1]:,} candidates of {size + 1} items, and its limit is {MOST_JOINED:,} "
+            f"Apriori would need {joined[-1]:,} candidates of {size + 1} items, and its limit is "
+            f"{MOST_JOINED:,} "
             f"for a level, whatever {option('max_patterns')} allows. Raise the threshold, set --max-len, "
             "or choose --algorithm auto."
         )

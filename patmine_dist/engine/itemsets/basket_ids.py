@@ -18,7 +18,10 @@ _IDS_PER_BATCH = 1 << 23
 
 
 class Holders(NamedTuple):
-    """All baskets, by name, in the order of their ids. One result row can list them all, so they must fit a task."""
+    """All baskets, by name, in the order of their ids.
+
+    One result row can list them all, so they must fit a task.
+    """
 
     baskets: Baskets
     ids: pa.Array
@@ -39,7 +42,8 @@ class Holders(NamedTuple):
 def gather_holders(database: Database, dictionary: Dictionary, id_type: pa.DataType) -> Holders:
     if database.size > MOST_BYTES:
         raise InputError(
-            f"On Spark, {option('with_baskets')} takes up to {MOST_BYTES >> 20} MB of packed baskets, and this input "
+            f"On Spark, {option('with_baskets')} takes up to {MOST_BYTES >> 20} MB of packed baskets, "
+            "and this input "
             f"has {database.size >> 20} MB. Narrow it with --where or --require."
         )
     blocks = database.blocks.collect("Fetching basket ids")

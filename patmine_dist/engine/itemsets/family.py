@@ -108,7 +108,10 @@ class Itemsets:
         )
 
     def _records(self, miner: Miner, task: Units) -> Iterator[Int64s]:
-        """The records of many small groups come together. Not under top-k, where each has its own threshold."""
+        """The records of many small groups come together.
+
+        Not under top-k, where each has its own threshold.
+        """
         waiting, size = [np.empty(0, np.int64)], 0
         for group, units in self._by_group(task):
             for records in miner.records(units, int(self.dictionary.min_counts[group])):

@@ -1,4 +1,6 @@
-"""Answer one itemset query from a database: choose the dictionary and the algorithm, then finish the result."""
+"""Answer one itemset query from a database: choose the dictionary and the algorithm, then finish the
+result.
+"""
 
 import math
 from collections import Counter

@@ -25,7 +25,9 @@ def partitions_for(runner: Runner, sets: Kept[Baskets]) -> int:
 def meet_subsets(
     sets: Kept[Baskets], count: int, visit: Callable[[SetIndex, Baskets], Iterable[T]]
 ) -> Parts[T]:
-    """Call `visit(index, batch)` so that each set meets each of its subsets one item smaller in exactly one index."""
+    """Call `visit(index, batch)` so that each set meets each of its subsets one item smaller in exactly
+    one index.
+    """
     if count == 1:
         index = index_sets(concatenate(sets.collect("Indexing itemsets")))
         return sets.map(each_many(lambda batch: visit(index, batch)))

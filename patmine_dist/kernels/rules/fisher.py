@@ -1,4 +1,6 @@
-"""Fisher's exact test, one-sided: the chance of this many joint baskets or more, were the sides independent."""
+"""Fisher's exact test, one-sided: the chance of this many joint baskets or more, were the sides
+independent.
+"""
 
 import math
 

@@ -17,7 +17,10 @@ _HELD = -1
 
 
 class Antecedents(NamedTuple):
-    """Rules are numbered from the best on. Node `n` has the rules `rules[starts[n]:starts[n + 1]]`, ascending."""
+    """Rules are numbered from the best on.
+
+    Node `n` has the rules `rules[starts[n]:starts[n + 1]]`, ascending.
+    """
 
     trie: Trie
     starts: Int64s

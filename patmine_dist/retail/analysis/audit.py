@@ -42,7 +42,8 @@ def check_coverage(receipts: DataFrame, config: Config, as_of: dt.date) -> Cover
         )
     if 0 not in ages:
         raise InputError(
-            f"There are no lines for {as_of}, the last day of {window}. The latest are from {as_of - dt.timedelta(min(ages))}."
+            f"There are no lines for {as_of}, the last day of {window}. The latest are from "
+            f"{as_of - dt.timedelta(min(ages))}."
         )
 
     rows: list[Row] = [
@@ -59,7 +60,8 @@ def check_coverage(receipts: DataFrame, config: Config, as_of: dt.date) -> Cover
     if spanning:
         rows.append(("receipts over several days", None, spanning))
         log.warning(
-            "%s receipts have lines on several days, and each counts as one basket. If tills reuse their numbers, add %r to input.basket.",
+            "%s receipts have lines on several days, and each counts as one basket. If tills reuse "
+            "their numbers, add %r to input.basket.",
             f"{spanning:,}",
             config.input.date,
         )

@@ -35,7 +35,10 @@ class Catalog(NamedTuple):
         return np.repeat(np.arange(self.level_count), np.diff(self.level_starts))
 
     def items_at(self, level: int) -> Int32s:
-        """Per item, itself or its category at this level, else -1. Where products disagree, the last one wins."""
+        """Per item, itself or its category at this level, else -1.
+
+        Where products disagree, the last one wins.
+        """
         items = np.full(len(self.texts) + 1, -1, np.int32)
         for finer in self.lineage[: level + 1]:
             items[finer] = self.lineage[level]
@@ -68,8 +71,10 @@ def _product_table(spark: SparkSession, products: Products) -> pa.Table:
             (name, rows[place].unique()) for place, name in enumerate(names) if len(rows[place].unique()) > 1
         )
         raise InputError(
-            f"The product table has conflicting rows for {len(keys):,} of its keys. For example, {products.key} "
-            f"{key.as_py()!r} has {' and '.join(map(repr, sorted(values.to_pylist(), key=str)))} as its {column}."
+            f"The product table has conflicting rows for {len(keys):,} of its keys. For example, "
+            f"{products.key} "
+            f"{key.as_py()!r} has {' and '.join(map(repr, sorted(values.to_pylist(), key=str)))} as "
+            f"its {column}."
         )
     return table
 

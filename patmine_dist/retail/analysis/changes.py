@@ -15,7 +15,7 @@ from patmine_dist.retail.analysis.mining import Questions
 from patmine_dist.retail.analysis.statistics import binomial_p, q_values
 from patmine_dist.retail.tables import CHANGES
 
-_ITEM_LEVEL = 0.01  # an item whose share of baskets moved with this p-value explains a rule's change
+_SUPPORTING = 0.01  # the p-value at which a second test supports a change
 
 
 class Changes(NamedTuple):
@@ -68,7 +68,7 @@ def find_changes(
     (sold, baskets), (sold_before, baskets_before) = (
         (own.items.of(keys), own.baskets[keys >> 32]) for own in margins
     )
-    has_moved = binomial_p(sold, sold + sold_before, baskets / (baskets + baskets_before)) <= _ITEM_LEVEL
+    has_moved = binomial_p(sold, sold + sold_before, baskets / (baskets + baskets_before)) <= _SUPPORTING
 
     def any_item(flags: np.ndarray) -> np.ndarray:
         return sum_rows(items, flags[codes]) > 0
@@ -79,11 +79,17 @@ def find_changes(
         searched,
     )
     volume = q_values(binomial_p(now.freq, both, share), scopes, searched)
+    # A pair that only sells more keeps its confidence, although its lift must fall.
+    by_antecedent = now.antecedent_freq / np.maximum(now.antecedent_freq + before.antecedent_freq, 1)
+    is_stronger = now.freq * before.expected > before.freq * now.expected
+    confidence_agrees = (binomial_p(now.freq, both, by_antecedent) <= _SUPPORTING) & (
+        is_stronger == (now.freq > both * by_antecedent)
+    )
     has_shifted, is_up = (volume <= rate) & any_item(has_moved), now.freq > both * share
     tests = {
         "new": (any_item((sold_before == 0) & has_moved), volume),
         "no longer sold": (any_item((sold == 0) & has_moved), volume),
-        "affinity changed": (affinity <= rate, affinity),
+        "affinity changed": ((affinity <= rate) & confidence_agrees, affinity),
         "sold more": (has_shifted & is_up, volume),
         "sold less": (has_shifted, volume),
     }

@@ -30,7 +30,9 @@ class Evidence(NamedTuple):
 
 
 def _with_tokens(baskets: Baskets, tokens: list[Int64s], token_count: int) -> Baskets:
-    """Lead each row with its scopes' stores, as items below all others, so that one trie serves all stores."""
+    """Lead each row with its scopes' stores, as items below all others, so that one trie serves all
+    stores.
+    """
     places = np.repeat(baskets.starts[:-1], len(tokens))
     items = np.insert(baskets.items + token_count, places, np.column_stack(tokens).ravel())
     return Baskets(baskets.starts + len(tokens) * np.arange(len(baskets.starts)), items, baskets.weights)

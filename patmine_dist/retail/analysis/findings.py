@@ -30,7 +30,9 @@ def _by_scope(scopes: Int64s, amounts: Any) -> Tally:
 
 
 def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Int64s:
-    """For each rule, how many its scope's search could have found: any frequent antecedent with any other frequent item."""
+    """For each rule, how many its scope's search could have found: any frequent antecedent with any other
+    frequent item.
+    """
     asked, lengths = questions.antecedents, itemsets.sets.lengths
     is_cross = asked.levels == shop.cross_level  # where any of the store's sets and items can meet
 
@@ -59,9 +61,9 @@ def judged_rules(shop: Shop, itemsets: ScopedSets, questions: Questions, evidenc
 
 
 def popular_pairs(shop: Shop, itemsets: ScopedSets, margins: Margins) -> tuple[Questions, Int64s]:
-    """Each pair of a scope's most popular items that could be shown to be rare, from the rarer item to the other.
+    """Each pair of a scope's most popular items that could be shown to be rare, the rarer item first.
 
-    Also how many pairs each scope has.
+    Also how many pairs each one's scope has.
     """
     singles = where(itemsets, itemsets.sets.lengths == 1)
     singles = pick(singles, np.lexsort((singles.sets.items, -singles.sets.weights, singles.scopes)))

@@ -54,15 +54,17 @@ def as_text(table: DataFrame, name: str) -> Column:
     if isinstance(table.schema[name].dataType, FractionalType):
         column = quoted(name)
         text = sql.expr(
-            f"case when isnan({column}) then null when {column} % 1 = 0 then string(try_cast({column} as decimal(38))) else string({column}) end"
+            f"case when isnan({column}) then null when {column} % 1 = 0 then string(try_cast({column} "
+            f"as decimal(38))) else string({column}) end"
         )
     return sql.when(sql.trim(text) != "", text)
 
 
 def receipts_of(lines: DataFrame, config: Config, as_of: dt.date) -> DataFrame:
-    """One row for each receipt: `store`, its `age` and its lines' `ages` in days, `items`, their `sales`, and `fates`, a map of line counts.
+    """One row for each receipt: `store`, `age`, `ages`, `items`, their `sales`, and `fates`.
 
-    A receipt counts on its first day within a window.
+    `ages` are the days since its lines, and it counts on its first day within a window.
+    `fates` is a map of line counts.
     """
     given, keys = config.input, [f"key{place}" for place in range(len(config.input.basket))]
 

@@ -102,7 +102,8 @@ def mine(shop: Shop) -> dict[Period, Mined]:
         )
     except TooManyPatternsError:
         raise InputError(
-            f"There are more than {mining.max_patterns:,} itemsets over all stores, levels and both windows. Raise "
+            f"There are more than {mining.max_patterns:,} itemsets over all stores, levels and both "
+            "windows. Raise "
             "mining.min_count or mining.min_support, lower mining.max_len, or raise mining.max_patterns."
         ) from None
     scoped, periods = _scoped(dictionary, sets)

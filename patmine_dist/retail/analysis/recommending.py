@@ -37,7 +37,9 @@ def _matches(ascending: Int64s, keys: Int64s) -> tuple[Int64s, Int64s]:
 
 
 def choose_offers(shop: Shop, findings: Findings, margins: Margins) -> Offers:
-    """A store's own pair rules first, then the chain's among the products that it sells, each by cautious confidence."""
+    """A store's own pair rules first, then the chain's among the products that it sells, each by cautious
+    confidence.
+    """
     (levels, stores, sets), items = findings.questions
     rules = np.flatnonzero((levels == 0) & (sets.lengths == 1) & (findings.verdicts.adjusted_lift_low > 1))
     scores = share_interval(findings.evidence.freq[rules], findings.evidence.antecedent_freq[rules])[0]

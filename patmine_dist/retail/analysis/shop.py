@@ -11,7 +11,10 @@ from patmine_dist.retail.config import Config
 
 
 class Shop(NamedTuple):
-    """A *scope* is a level and a store. One level more than the catalog has stands for all of them together."""
+    """A *scope* is a level and a store.
+
+    One level more than the catalog has stands for all of them together.
+    """
 
     runner: Runner
     config: Config

@@ -42,7 +42,10 @@ def share_interval(hits: Any, trials: Any) -> tuple[Floats, Floats]:
 
 
 def q_values(p_values: Floats, scopes: Int64s, searched: Int64s) -> Floats:
-    """Benjamini and Hochberg's, within each scope. Candidates that were searched but not listed count as p = 1."""
+    """Benjamini and Hochberg's, within each scope.
+
+    Candidates that were searched but not listed count as p = 1.
+    """
     order, result = np.lexsort((p_values, scopes)), np.empty_like(p_values)
     for rows in np.split(order, np.flatnonzero(np.diff(scopes[order])) + 1):
         steps = p_values[rows] * np.maximum(searched[rows], len(rows)) / np.arange(1, len(rows) + 1)
@@ -57,7 +60,9 @@ def adjusted_lift(evidence: Evidence) -> Floats:
 
 
 def judge(evidence: Evidence, scopes: Int64s, searched: Int64s, tolerance: float) -> Verdicts:
-    """With many baskets any flaw of the model is significant, so the test is for a lift beyond the tolerance."""
+    """With many baskets any flaw of the model is significant, so the test is for a lift beyond the
+    tolerance.
+    """
     chance = np.maximum(evidence.expected / np.maximum(evidence.antecedent_freq, 1), 1e-12)
     low, high = share_interval(evidence.freq, evidence.antecedent_freq)
     confidence = evidence.freq / np.maximum(evidence.antecedent_freq, 1)

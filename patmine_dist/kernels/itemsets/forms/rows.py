@@ -152,7 +152,10 @@ def add_row(
 
 @routine
 def _add_closed_row(child: Frame, row_count: int, end: int, weight: int, limit: int, mask: int) -> int:
-    """As `add_row`, but rows with equal tails merge. Closure needs only the other items that all of them hold."""
+    """As `add_row`, but rows with equal tails merge.
+
+    Closure needs only the other items that all of them hold.
+    """
     starts, cells, table = child.starts, child.cells, child.lists
     start = tail_end = starts[row_count]
     while tail_end < end and cells[tail_end] < limit:
