@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from patmine_dist.errors import InputError
 
@@ -57,10 +57,9 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     elif not spark_is_provided():
         _launch(master)
     spark = builder.getOrCreate()
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(
-            signal.SIGINT, on_interrupt
-        )  # PySpark's own handler breaks the call that it interrupts.
+    if threading.current_thread() is threading.main_thread() and not is_connect(spark):
+        _cancel_jobs_on(signal.SIGINT, spark, on_interrupt)
+        _cancel_jobs_on(signal.SIGTERM, spark, signal.getsignal(signal.SIGTERM))
     try:
         if spark.conf.get("spark.sql.session.timeZone", None) is None:
             spark.conf.set("spark.sql.session.timeZone", "UTC")
@@ -72,6 +71,21 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     finally:
         with suppress(Exception):  # A JVM that has died must not hide the error that it caused.
             spark.stop()
+
+
+def _cancel_jobs_on(number: int, spark: SparkSession, handler: Any) -> None:
+    """PySpark waits for a running job even while an exception unwinds, so cancel before `handler` raises
+    one.
+    """
+
+    def cancel(*arguments: Any) -> None:
+        threading.Thread(
+            target=spark.sparkContext.cancelAllJobs
+        ).start()  # this thread's connection is in use
+        handler(*arguments)
+
+    if callable(handler):
+        signal.signal(number, cancel)
 
 
 def launch_settings(master: str | None) -> dict[str, str]:

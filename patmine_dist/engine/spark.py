@@ -37,16 +37,10 @@ def named_jobs(session: SparkSession, name: str) -> Iterator[None]:
         return
     context = session.sparkContext
     before: Any = context.getLocalProperty("spark.job.description")
-    tag = f"patmine-{uuid.uuid4().hex}"
     context.setJobDescription(f"patmine: {name}")
-    context.addJobTag(tag)
     try:
         yield
-    except KeyboardInterrupt:
-        context.cancelJobsWithTag(tag)
-        raise
     finally:
-        context.removeJobTag(tag)
         context.setJobDescription(before)
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import rusket
 import scipy.sparse
 import workloads
-from measuring import Table, check_equal, limited_threads, timed
+from measuring import Table, check_equal, limited_threads, timed, timed_up_to
 
 from patmine_dist import count_itemsets, frequent_itemsets
 
@@ -107,17 +107,25 @@ def listing(table: Table) -> None:
 
 
 def algorithms(table: Table) -> None:
-    """One thread, counting only. The ratio is the best fixed choice over `auto`."""
+    """One thread, counting only.
+
+    The ratio is the best fixed choice over `auto`; `inf` is over twice `auto`.
+    """
     for case, name, options in _cases(table):
-        data, times, totals = workloads.baskets(name), {}, {}
-        for algorithm in ("lcm", "eclat", "fpgrowth", "auto"):
+        data, times = workloads.baskets(name), {}
+        for algorithm in ("auto", "lcm", "eclat", "fpgrowth"):
             _warm(data, algorithm)
             with limited_threads(1):
-                times[algorithm], totals[algorithm] = timed(
-                    partial(_total, data, algorithm=algorithm, **options)
-                )
-        check_equal(case, *totals.values())
-        table.add(case, times, min(times["lcm"], times["eclat"], times["fpgrowth"]) / times["auto"])
+                work = partial(_total, data, algorithm=algorithm, **options)
+                times[algorithm], total = timed_up_to(2 * times.get("auto", 600), work)
+            if algorithm == "auto":
+                expected = total
+            check_equal(case, expected, total or expected)
+        table.add(
+            case,
+            times,
+            min(times["lcm"], times["eclat"], times["fpgrowth"], 2 * times["auto"]) / times["auto"],
+        )
 
 
 def threads(table: Table) -> None:

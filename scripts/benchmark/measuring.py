@@ -1,7 +1,9 @@
 """Clocks, and the Markdown table that a suite prints."""
 
+import math
 import os
 import re
+import signal
 import statistics
 import time
 from collections import defaultdict
@@ -11,13 +13,33 @@ from typing import Any
 
 
 def timed(work: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
-    """The median time, and the last result. Work that takes over two seconds is not repeated."""
+    """The median time, and the last result. Work that takes over 1.5 seconds is not repeated."""
     times: list[float] = []
-    while len(times) < runs and sum(times[-1:]) < 2:
+    while len(times) < runs and sum(times[-1:]) < 1.5:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
     return statistics.median(times), result
+
+
+def timed_up_to(limit: float, work: Callable[[], Any]) -> tuple[float, Any]:
+    """As `timed`, but a run that passes the limit is stopped, and gives infinity and None."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError
+
+    def limited() -> Any:
+        signal.setitimer(signal.ITIMER_REAL, limit)
+        try:
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    signal.signal(signal.SIGALRM, stop)
+    try:
+        return timed(limited)
+    except TimeoutError:
+        return math.inf, None
 
 
 @contextmanager

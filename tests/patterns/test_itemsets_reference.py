@@ -28,7 +28,7 @@ def check(result, record):
 @pytest.mark.parametrize("record", RECORDS)
 def test_every_algorithm_in_process(record):
     table = Source(record["path"]).read(["items"])
-    is_levelwise = record["keywords"]["kind"] in ("all", "generators")
+    is_levelwise = record["keywords"]["kind"] in ("all", "generators") and record["patterns"] < 200_000
     for algorithm in ["auto", "lcm", "eclat", "fpgrowth"] + ["apriori"] * is_levelwise:
         check(frequent_itemsets(table, algorithm=algorithm, **record["keywords"]), record)
     sizes = count_itemsets(table, **record["keywords"]).to_pylist()

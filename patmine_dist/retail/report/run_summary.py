@@ -85,7 +85,15 @@ class RunSummary:
                 [f"{product} ({_counted(count, 'basket', 'baskets')})" for product, count in products],
             ),
         ]
-        return [
+        spanning = [
+            DataWarning(
+                f"{_counted(count, 'receipt has', 'receipts have')} lines on several days",
+                "Each counts as one basket, which is wrong if the tills reuse their numbers.",
+                "if they do, add the date to input.basket",
+            )
+            for _, count in self._audit["receipts over several days"]
+        ]
+        return spanning + [
             DataWarning(f"{_counted(len(subjects), one, many)} {fault}", consequence, _examples(subjects))
             for (one, many, fault), consequence, subjects in kinds
             if subjects
