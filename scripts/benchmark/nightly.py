@@ -51,7 +51,7 @@ def _mllib_scope(baskets: Any, store: Any, run: str) -> float:
     seconds, own = 0.0, baskets.where(f"store_id = {store}")
     total = own.count()
     count = max(_MINING["min_count"], math.ceil(total * _MINING["min_support"]))
-    for level in _LEVELS:
+    for level in _LEVELS if total >= count else ():
         data = own.selectExpr(f"{level} as items")
         spent, folder = timed(lambda data=data: write(mllib_model(data, count, total).freqItemsets), runs=1)
         scope = f"level = '{level}' and store = '{store}'"
@@ -87,7 +87,7 @@ def beside_mllib(table: Table) -> None:
     sample = [
         stores[(2 * place + 1) * len(stores) // (2 * _SAMPLED_STORES)] for place in range(_SAMPLED_STORES)
     ]
-    _mllib_scope(baskets, sample[0], run)
+    _mllib_scope(baskets, sample[-2], run)
     theirs = sum(_mllib_scope(baskets, store, run) for store in sample) * len(stores) / len(sample)
     case = f"{len(sample)} of {len(stores)} stores sampled"
     table.add(

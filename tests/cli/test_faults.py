@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -22,6 +23,10 @@ def folder(patmine, tmp_path):
     patmine("itemsets", "baskets.dat", "--min-count", 2, "-o", "out")
     before = sorted(tmp_path.rglob("*")), pq.read_table("out")
     yield tmp_path
+    for _ in range(200):  # the JVM clears its folders a moment after Python has gone
+        if not any((tmp_path / "scratch").iterdir()):
+            break
+        time.sleep(0.1)
     assert (sorted(tmp_path.rglob("*")), pq.read_table("out")) == before
 
 

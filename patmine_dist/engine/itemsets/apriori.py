@@ -71,8 +71,9 @@ def _pair_candidates(pairs: Pairs, dictionary: Dictionary, most: int) -> Iterato
 def _join_and_prune(level: Baskets, size: int, most: int) -> Iterator[Baskets]:
     """The sets one item larger whose subsets are all in `level`, weighted by their rarest subset's count."""
     table = level.items.reshape(-1, size)
-    table = table[np.lexsort(table.T[::-1])]
-    runs = np.cumsum(np.append(False, (table[1:, :-1] != table[:-1, :-1]).any(axis=1)))
+    table = table[np.lexsort(table.T)]
+    # Sets are joined on their rarest items, since far fewer sets share those.
+    runs = np.cumsum(np.append(False, (table[1:, 1:] != table[:-1, 1:]).any(axis=1)))
     partners = np.searchsorted(runs, runs, side="right") - np.arange(len(table)) - 1
     joined, index = starts_of(partners), index_sets(level)
     if joined[-1] > MOST_JOINED:
@@ -86,7 +87,7 @@ def _join_and_prune(level: Baskets, size: int, most: int) -> Iterator[Baskets]:
         numbers = np.arange(first, min(first + most, joined[-1]))
         left = np.searchsorted(joined, numbers, side="right") - 1
         candidates = _as_sets(
-            np.column_stack([table[left], table[left + 1 + numbers - joined[left], -1]]), numbers
+            np.column_stack([table[left, 0], table[left + 1 + numbers - joined[left]]]), numbers
         )
         rarest = subset_counts(index, candidates).reshape(-1, size + 1).min(axis=1)
         yield take(candidates._replace(weights=rarest), np.flatnonzero(rarest))
