@@ -56,9 +56,7 @@ def write(result: DataFrame) -> str:
 
 
 def fingerprint(folder: str, row: str = "list_sort(items), freq") -> Any:
-    return duckdb.execute(
-        f"select count(*), sum(hash({row})) from read_parquet(?)", [f"{folder}/*.parquet"]
-    ).fetchone()
+    return duckdb.sql(f"select count(*), sum(hash({row})) from '{folder}/*.parquet'").fetchall()[0]
 
 
 def mllib_model(data: DataFrame, count: int, total: int, **settings: Any) -> Any:

@@ -17,6 +17,7 @@ from patmine_dist.ml import FPGrowth
 
 _RULE = "list_sort(antecedent), consequent, confidence"
 _CONFIDENCE = 0.5
+_RUSKET_LENGTH = 4
 
 
 def _our_model(data: Any, count: int, total: int, **settings: Any) -> Any:
@@ -63,53 +64,45 @@ def transform(table: Table) -> None:
 
 
 def _rusket_rules(matrix: Any, count: int, confidence: float) -> Any:
-    itemsets = rusket.fpgrowth(matrix, min_support=(count - 0.5) / matrix.shape[0])
+    itemsets = rusket.fpgrowth(matrix, min_support=(count - 0.5) / matrix.shape[0], max_len=_RUSKET_LENGTH)
     return rusket.association_rules(itemsets, matrix.shape[0], metric="confidence", min_threshold=confidence)
 
 
 def in_process(table: Table) -> None:
-    """From baskets to rules, with all of patmine's measures. pyfim has one-item consequents; rusket has
-    any.
+    """From baskets to rules, with all of patmine's measures, on the rules that each peer offers.
+
+    pyfim has one-item consequents. rusket has any, which need a limit on length to stay few.
     """
     confidence = 0.600001  # no rule lies on it, where the peers' rounding would decide
     for name, count in [("retail", 8), ("T10I4D100K", 30), ("chess", 2000), ("products", 15), ("types", 60)]:
         if not table.wants(case := f"{name} at {count}"):
             continue
         data = workloads.baskets(name)
-        association_rules(data, min_support=0.9 if name == "chess" else 0.005)
-        ours, rules = timed(partial(association_rules, data, min_count=count, min_confidence=confidence))
-        work = partial(
-            fim.fpgrowth,
-            data["items"].to_pylist(),
-            target="r",
-            supp=-count,
-            conf=100 * confidence,
-            zmin=2,
-            report="aC",
-            mode="o",
-        )
-        pyfim, theirs = timed(work)
+        association_rules(data, min_support=0.9 if name == "chess" else 0.005, max_consequent_len=2)
+        mine = partial(association_rules, data, min_count=count, min_confidence=confidence)
+        ours, rules = timed(mine)
+        settings = {
+            "target": "r",
+            "supp": -count,
+            "conf": 100 * confidence,
+            "zmin": 2,
+            "report": "aC",
+            "mode": "o",
+        }
+        pyfim, theirs = timed(partial(fim.fpgrowth, data["items"].to_pylist(), **settings))
         check_equal(
             case, (len(rules), pc.sum(rules["freq"]).as_py()), (len(theirs), sum(rule[2] for rule in theirs))
         )
         table.add(
             f"{case}, pyfim", {"Rules": len(rules), "Peer": pyfim, "patmine": ours}, pyfim / ours, "pyfim"
         )
-        if name != "chess":  # which has 10^8 rules with longer consequents
-            ours, rules = timed(
-                partial(
-                    association_rules,
-                    data,
-                    min_count=count,
-                    min_confidence=confidence,
-                    max_consequent_len=None,
-                )
-            )
-            seconds, theirs = timed(partial(_rusket_rules, one_hot(data), count, confidence))
-            check_equal(case, len(rules), len(theirs))
-            table.add(
-                f"{case}, any consequent, rusket",
-                {"Rules": len(rules), "Peer": seconds, "patmine": ours},
-                seconds / ours,
-                "rusket",
-            )
+
+        ours, rules = timed(partial(mine, max_consequent_len=None, max_len=_RUSKET_LENGTH))
+        seconds, theirs = timed(partial(_rusket_rules, one_hot(data), count, confidence))
+        check_equal(case, len(rules), len(theirs))
+        table.add(
+            f"{case}, rusket",
+            {"Rules": len(rules), "Peer": seconds, "patmine": ours},
+            seconds / ours,
+            "rusket",
+        )

@@ -4,6 +4,7 @@ from patmine_dist.kernels.compiling import routine
 from patmine_dist.kernels.itemsets.forms import masks
 from patmine_dist.kernels.itemsets.state import (
     ALL,
+    AUTO,
     BITSETS,
     CLOSED,
     ECLAT,
@@ -20,8 +21,32 @@ from patmine_dist.kernels.itemsets.state import (
 
 _DENSE = 0.45  # the share of rows that the average tail item is in
 _ROWS_WORTH_MERGING = 32
+_SCATTERED = 0.04
+_FEW_ROWS = 63
 _LONG_BITSET = 8  # words
 _WORDS_PER_CELL = 0.8  # below this, intersecting bitsets is cheaper than delivering occurrences
+
+
+@routine
+def _occurrences(search: Search, item_count: int) -> float:
+    total = 0.0
+    for position in range(item_count):
+        total += search.found_counts[position]
+    return total
+
+
+@routine
+def fits_one_word(search: Search, child: Frame) -> bool:
+    """Whether the child has so few rows that reducing them first would cost more than it saves."""
+    if search.algorithm != AUTO or child.support > _FEW_ROWS:
+        return False
+    return 2 * child.item_count <= _WORDS_PER_CELL * _occurrences(search, child.item_count)
+
+
+@routine
+def is_worth_merging(search: Search, child: Frame) -> bool:
+    """Rows that hold a small share of many items are seldom equal."""
+    return _occurrences(search, child.item_count) > _SCATTERED * child.support * child.item_count
 
 
 @routine
@@ -34,9 +59,7 @@ def choose_form(search: Search, child: Frame, words: int) -> int:
         fewest_ids = min(cells, child.row_count * items - cells)
         return BITSETS if 2 * words * items <= fewest_ids else ID_LISTS
     if (search.kind == ALL or search.kind == CLOSED) and child.support <= masks.MOST_SUPPORT:
-        present = 0.0
-        for position in range(child.tail_count):
-            present += search.found_counts[position]
+        present = _occurrences(search, child.tail_count)
         dense = present > _DENSE * child.support * child.tail_count and child.row_count >= _ROWS_WORTH_MERGING
         if dense or search.algorithm == LCM:
             if items <= MASK_ITEMS:

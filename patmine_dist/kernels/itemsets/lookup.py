@@ -6,7 +6,7 @@ import numpy as np
 
 from patmine_dist.kernels.compiling import inlined, kernel, routine
 from patmine_dist.kernels.itemsets.baskets import Baskets
-from patmine_dist.kernels.machine import pointer, prefetch, skip
+from patmine_dist.kernels.machine import pointer, prefetch, shift_right, skip
 from patmine_dist.kernels.sorting import clear_hash_table, equal, first_slot, mix
 from patmine_dist.kernels.structs import Int32s, Int64s
 
@@ -25,7 +25,8 @@ class SetIndex(NamedTuple):
 
 @routine
 def item_hash(item: int) -> int:
-    return mix(mix(mix(0, item), 0), 0)
+    hashed = mix(mix(0, item), 0)
+    return hashed ^ shift_right(hashed, 32)
 
 
 @routine

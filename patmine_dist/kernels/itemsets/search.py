@@ -8,7 +8,7 @@ only the algorithms that use those forms wait for them.
 """
 
 from patmine_dist.kernels.compiling import kernel, routine
-from patmine_dist.kernels.itemsets.choice import choose_form
+from patmine_dist.kernels.itemsets.choice import choose_form, fits_one_word, is_worth_merging
 from patmine_dist.kernels.itemsets.forms import bitsets, fptree, masks, rows
 from patmine_dist.kernels.itemsets.forms import id_lists as vertical
 from patmine_dist.kernels.itemsets.reporter import Reporter, is_full, report
@@ -138,7 +138,12 @@ def _build(
         # A row's only item adds to a count that is known already, unless the form derives counts from rows.
         keeps_singles = search.both_sides or search.algorithm == ECLAT or search.algorithm == FPGROWTH
         bound = frame.item_count if search.both_sides else limit
-        if not rows.project(search, frame, child, limit, bound, 1 if keeps_singles else 2):
+        if fits_one_word(search, child):
+            child.form = BITSETS
+            sort_tail(search, child.tail_count)
+            return bitsets.from_selection(search, frame, child, bound)
+        shortest, merges = 1 if keeps_singles else 2, is_worth_merging(search, child)
+        if not rows.project(search, frame, child, limit, bound, shortest, merges):
             return False
         return _convert_rows(search, child, trees, id_lists)
     if trees is not None:

@@ -63,6 +63,31 @@ def from_rows(search: Search, child: Frame, words: int, places: int) -> bool:
 
 
 @routine
+def from_selection(search: Search, parent: Frame, child: Frame, bound: int) -> bool:
+    """One word for each item, straight from the parent's selected rows. They must weigh under 64."""
+    if not _allocate(search, child, 1):
+        return False
+    slots, cells, columns, position = search.slots, parent.cells, skip(child.bits, -1), 0  # slot 0 is scratch
+    for place in range(child.item_count):
+        slots[search.found[place]], columns[place + 1] = place + 1, 0
+    for selected in range(search.selected_count):
+        row = search.selected[selected]
+        place, end, run = (
+            parent.starts[row],
+            parent.starts[row + 1],
+            ((1 << parent.weights[row]) - 1) << position,
+        )
+        while place < end and cells[place] < bound:
+            columns[slots[cells[place]]] |= run
+            place += 1
+        position += parent.weights[row]
+    for place in range(child.item_count):
+        slots[search.found[place]] = 0
+    child.plain_words, child.shifts[0] = 1, 0
+    return True
+
+
+@routine
 def _shared_weight(left: Int64s, right: Int64s, plain_words: int, words: int, shifts: Int64s) -> int:
     total = 0
     for word in range(plain_words):

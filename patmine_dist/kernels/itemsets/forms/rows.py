@@ -195,8 +195,10 @@ def _close_gaps(child: Frame) -> None:
 
 
 @routine
-def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int, shortest: int) -> bool:
-    """Copy the selected rows, trimmed to the found items, and merge equal ones.
+def project(
+    search: Search, parent: Frame, child: Frame, limit: int, bound: int, shortest: int, merges: bool
+) -> bool:
+    """Copy the selected rows, trimmed to the found items, and perhaps merge equal ones.
 
     A row is useless without an item below `limit`, or with fewer than `shortest` items.
     """
@@ -204,8 +206,12 @@ def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int,
         return False
     wanted, selected, source, source_starts = search.slots, search.selected, parent.cells, parent.starts
     starts, cells, weights, table = child.starts, child.cells, child.weights, child.lists
-    mask, row_count, last = clear_hash_table(table, search.selected_count), 0, search.selected_count - 1
-    merges_tails = search.kind == CLOSED and child.item_count > MASK_ITEMS  # masks do it faster
+    mask, row_count, last = (
+        clear_hash_table(table, search.selected_count * merges),
+        0,
+        search.selected_count - 1,
+    )
+    merges_tails = merges and search.kind == CLOSED and child.item_count > MASK_ITEMS  # masks do it faster
     mark_found(search, child, 1)
     for position in range(last + 1):
         prefetch(skip(source, source_starts[selected[min(position + 8, last)]]))
@@ -219,7 +225,9 @@ def project(search: Search, parent: Frame, child: Frame, limit: int, bound: int,
             place += 1
         if end - start < shortest or cells[start] >= limit:
             continue
-        if merges_tails:
+        if not merges:
+            weights[row_count], starts[row_count + 1], row_count = parent.weights[row], end, row_count + 1
+        elif merges_tails:
             row_count = _add_closed_row(child, row_count, end, parent.weights[row], limit, mask)
         else:
             row_count = add_row(starts, cells, weights, row_count, end, parent.weights[row], table, mask)
