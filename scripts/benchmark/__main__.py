@@ -36,7 +36,8 @@ SUITES = {
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
 parser.add_argument("--only", default="", help="run the cases whose name matches this regular expression")
+parser.add_argument("--patience", type=float, default=3600, help="seconds after which MLlib is stopped")
 arguments = parser.parse_args()
 for name in arguments.suites or SUITES:
-    with Table(name, arguments.only) as table:
+    with Table(name, arguments.only, arguments.patience) as table:
         SUITES[name](table)

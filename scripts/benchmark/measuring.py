@@ -13,9 +13,9 @@ from typing import Any
 
 
 def timed(work: Callable[[], Any], runs: int = 3) -> tuple[float, Any]:
-    """The median time, and the last result. Work that takes over 1.5 seconds is not repeated."""
+    """The median time, and the last result. Work that takes over three seconds is not repeated."""
     times: list[float] = []
-    while len(times) < runs and sum(times[-1:]) < 1.5:
+    while len(times) < runs and sum(times[-1:]) < 3:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
@@ -57,7 +57,8 @@ def check_equal(case: str, *answers: Any) -> None:
 
 
 class Table:
-    def __init__(self, title: str, only: str) -> None:
+    def __init__(self, title: str, only: str, patience: float) -> None:
+        self.patience = patience
         self.title, self.only, self.has_header = title, only, False
         self.ratios: dict[str, list[float]] = defaultdict(list)
 

@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 import tempfile
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import workloads
 from measuring import Table, check_equal, timed
+from py4j.protocol import Py4JJavaError
 from pyspark.ml.fpm import FPGrowth
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
@@ -29,7 +31,7 @@ def session() -> SparkSession:
     warnings.filterwarnings("ignore", module="pyspark")
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {
-        "spark.driver.memory": "10g",
+        "spark.driver.memory": "18g",
         "spark.driver.extraJavaOptions": "-Xss64m -XX:+UseParallelGC",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.sql.shuffle.partitions": str(CORES),
@@ -55,7 +57,7 @@ def write(result: DataFrame) -> str:
     return folder
 
 
-def fingerprint(folder: str, row: str = "list_sort(items), freq") -> Any:
+def fingerprint(folder: str, row: str) -> Any:
     return duckdb.sql(f"select count(*), sum(hash({row})) from '{folder}/*.parquet'").fetchall()[0]
 
 
@@ -63,6 +65,28 @@ def mllib_model(data: DataFrame, count: int, total: int, **settings: Any) -> Any
     if "item" in data.columns:
         data = data.groupBy("basket").agg(sql.collect_set("item").alias("items"))
     return FPGrowth(minSupport=(count - 0.5) / total, numPartitions=CORES, **settings).fit(data)
+
+
+def add_beside_mllib(table: Table, case: str, group: str, ours: Any, theirs: Any, row: str) -> None:
+    """Both sides write a folder. MLlib is stopped after `--patience`, and the ratio is then a lower bound."""
+    our_time, our_folder = timed(ours, runs=5)
+    answer, stop = (
+        fingerprint(our_folder, row),
+        threading.Timer(table.patience, session().sparkContext.cancelAllJobs),
+    )
+    stop.start()
+    try:
+        their_time, their_folder = timed(theirs, runs=5)
+        check_equal(case, answer, fingerprint(their_folder, row))
+    except Py4JJavaError:
+        if not stop.finished.wait(5):
+            raise
+        case, their_time = f"{case} (MLlib stopped)", table.patience
+    finally:
+        stop.cancel()
+    table.add(
+        case, {"Rows": answer[0], "MLlib": their_time, "patmine": our_time}, their_time / our_time, group
+    )
 
 
 def columns_of(data: DataFrame) -> dict[str, str]:
@@ -98,17 +122,10 @@ def beside_mllib(table: Table) -> None:
         def theirs(count: int, data: DataFrame = data, total: int = total) -> str:
             return write(mllib_model(data, count, total).freqItemsets)
 
-        for warm_up in (ours, theirs) if total < 10**6 else (ours,):
+        for warm_up in (ours, theirs, ours, ours) if total < 10**6 else (ours,):
             warm_up(total if name in ("chess", "connect") else total // 20)
-        our_time, our_folder = timed(functools.partial(ours, count), runs=5)
-        their_time, their_folder = timed(functools.partial(theirs, count), runs=5)
-        check_equal(case, answer := fingerprint(our_folder), fingerprint(their_folder))
-        table.add(
-            case,
-            {"Itemsets": answer[0], "MLlib": their_time, "patmine": our_time},
-            their_time / our_time,
-            group,
-        )
+        sides = functools.partial(ours, count), functools.partial(theirs, count)
+        add_beside_mllib(table, case, group, *sides, "list_sort(items), freq")
 
 
 def task_balance(table: Table) -> None:

@@ -9,7 +9,7 @@ import rusket
 import workloads
 from in_process import one_hot
 from measuring import Table, check_equal, timed
-from on_spark import CORES, JOURNEY, as_parquet, fingerprint, mllib_model, write
+from on_spark import CORES, JOURNEY, add_beside_mllib, as_parquet, fingerprint, mllib_model, write
 from pyspark.ml import fpm
 
 from patmine_dist import association_rules
@@ -35,20 +35,20 @@ def beside_mllib(table: Table) -> None:
             data, total = as_parquet(workloads.baskets(name)), len(workloads.baskets(name))
             for fit in (_our_model, mllib_model, _our_model, _our_model) if total < 10**6 else (_our_model,):
                 _write_rules(fit, data, total // 50, total)
-            ours, our_folder = timed(partial(_write_rules, _our_model, data, count, total), runs=5)
-            theirs, their_folder = timed(partial(_write_rules, mllib_model, data, count, total))
-            check_equal(case, answer := fingerprint(our_folder, _RULE), fingerprint(their_folder, _RULE))
-            table.add(case, {"Rules": answer[0], "MLlib": theirs, "patmine": ours}, theirs / ours)
+            ours, theirs = (
+                partial(_write_rules, fit, data, count, total) for fit in (_our_model, mllib_model)
+            )
+            add_beside_mllib(table, case, "all cases", ours, theirs, _RULE)
 
 
 def transform(table: Table) -> None:
-    """Predictions for a third of the baskets, written to Parquet.
+    """Predictions for a fifth of the baskets, written to Parquet.
 
     MLlib loads the model that patmine fitted.
     """
     baskets = workloads.baskets("types")
     data, model = (
-        as_parquet(baskets[: len(baskets) // 3]),
+        as_parquet(baskets[: len(baskets) // 5]),
         _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.37),
     )
     model.write().overwrite().save(folder := write(data.limit(0)))
