@@ -94,7 +94,9 @@ def column_names(data: Any) -> list[Any]:
     """The columns of any table. A plain list has none."""
     if isinstance(data, Mapping):
         return list(data)
-    return list(data.column_names if hasattr(data, "column_names") else getattr(data, "columns", []))
+    return list(
+        data.column_names if isinstance(data, pa.Table | pa.RecordBatch) else getattr(data, "columns", [])
+    )
 
 
 def in_memory(table: Any) -> pa.Table:

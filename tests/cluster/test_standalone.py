@@ -57,7 +57,12 @@ class Cluster:
         options += [part for name, value in settings.items() for part in ("--conf", f"{name}={value}")]
         call = [PROGRAMS / "spark-submit", *options, PROJECT / f"spark_jobs/{job}.py", *map(str, arguments)]
         return subprocess.Popen(
-            call, env=os.environ | self.environment, cwd=self.folder, stderr=subprocess.PIPE, text=True
+            call,
+            env=os.environ | self.environment,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
 
     def below(self, worker):
@@ -89,14 +94,14 @@ def test_the_same_rows_after_losing_a_python_worker_and_an_executor(cluster, tmp
     table = pa.table({"items": pa.ListArray.from_arrays(np.arange(0, len(items) + 1, 20), items)})
     pq.write_to_dataset(table.append_column("part", [np.arange(len(table)) % 4]), tmp_path / "in", ["part"])
     with cluster.submit("itemsets", tmp_path / "in", "--min-count", 500, "-o", tmp_path / "out") as run:
-        assert any("Mining" in line for line in run.stderr)
+        assert any("Mining" in line for line in run.stdout)
         time.sleep(2)
         victim = busy_python(cluster, "worker1")
         assert "environment/bin/python" in victim.cmdline()[0]
         victim.kill()
         busy_python(cluster, "worker2")
         next(process for process in cluster.below("worker2") if process.name() == "java").kill()
-        messages = run.stderr.read()
+        messages = run.stdout.read()
     assert run.returncode == 0, messages
     assert "Lost executor" in messages
     assert "Python worker exited unexpectedly" in cluster.logs()
@@ -110,6 +115,6 @@ def test_the_nightly_job(cluster, tmp_path):
         f'[input]\npath = "lines.parquet"\n{columns}\n[output]\npath = "out"\n'
     )
     with cluster.submit("nightly", tmp_path / "job.toml", "--as-of", TODAY) as run:
-        messages = run.stderr.read()
+        messages = run.stdout.read()
     assert run.returncode == 0, messages
     assert pq.read_table(f"{latest_run(str(tmp_path / 'out'))}/rules")["freq"].to_pylist() == [100_000] * 4
