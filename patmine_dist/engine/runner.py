@@ -60,6 +60,10 @@ class Runner(Protocol):
     def scatter(self, values: Sequence[T]) -> Parts[T]:
         """One partition for each value. Partitions start in this order."""
 
+    def adopt(self, table: pa.Table, name: str) -> Any:
+        """A small table of this process, as a result."""
+        return self.scatter([table]).map(each_many(lambda own: own.to_batches())).table(table.schema, name)
+
     def close(self) -> None:
         """Free everything that was kept."""
 

@@ -240,6 +240,16 @@ class SparkRunner(Runner):
 
         return SparkParts(self, self.session.range(0, len(values), 1, max(len(values), 1)), pick, len(values))
 
+    def adopt(self, table: pa.Table, name: str) -> Any:
+        if self.session.version.startswith("3.") or not len(table):  # Spark takes Arrow tables from 4.0
+            return super().adopt(table, name)
+        plain = table.rename_columns([f"c{place}" for place in range(table.num_columns)]).combine_chunks()
+        return (
+            self.session.createDataFrame(plain, _spark_schema(plain.schema))
+            .coalesce(1)
+            .toDF(*table.column_names)
+        )
+
     def close(self) -> None:
         while self.kept:
             self.kept.pop().unpersist(blocking=True)

@@ -38,6 +38,4 @@ def sizes_table(runner: Runner, census: Census, sizes: Sizes, schema: pa.Schema)
         to_arrow(lengths.astype(np.int32)),
         texts,
     ]
-    return runner.scatter([pa.RecordBatch.from_arrays(columns, schema=schema)]).table(
-        schema, "Listing the counts"
-    )
+    return runner.adopt(pa.Table.from_arrays(columns, schema=schema), "Listing the counts")

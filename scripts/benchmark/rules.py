@@ -42,14 +42,14 @@ def beside_mllib(table: Table) -> None:
 
 
 def transform(table: Table) -> None:
-    """Predictions for a fifth of the baskets, written to Parquet.
+    """Predictions for an eighth of the baskets, written to Parquet.
 
     MLlib loads the model that patmine fitted.
     """
     baskets = workloads.baskets("types")
     data, model = (
-        as_parquet(baskets[: len(baskets) // 5]),
-        _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.37),
+        as_parquet(baskets[: len(baskets) // 8]),
+        _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.27),
     )
     model.write().overwrite().save(folder := write(data.limit(0)))
     times, answers = {}, {}
