@@ -89,7 +89,7 @@ def itemsets_and_totals(data: Any, options: ItemsetOptions) -> tuple[Any, Any]:
 def _is_trivial(database: Database, query: Query) -> bool:
     """Whether a stage on the cluster would probably take longer to start than the search takes here."""
     census = database.census
-    frequent = np.count_nonzero(census.counts >= query.min_counts[census.entry_groups])
+    frequent = int(np.count_nonzero(census.counts >= query.min_counts[census.entry_groups]))
     is_remote = not database.runner.shares_memory
     return is_remote and database.is_small and not census.keys and frequent <= _TRIVIAL_ITEMS
 
