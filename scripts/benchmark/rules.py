@@ -49,12 +49,12 @@ def transform(table: Table) -> None:
     baskets = workloads.baskets("types")
     data, model = (
         as_parquet(baskets[: len(baskets) // 8]),
-        _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.27),
+        _our_model(as_parquet(baskets), 100, len(baskets), minConfidence=0.24),
     )
     model.write().overwrite().save(folder := write(data.limit(0)))
     times, answers = {}, {}
     for name, own in {"MLlib": fpm.FPGrowthModel.load(folder), "patmine": model}.items():
-        write(own.transform(data.limit(1000)))
+        write(own.transform(data.sample(0.05, seed=0)))  # on both cores, so that each worker is warm
         times[name], result = timed(lambda own=own: write(own.transform(data)))
         answers[name] = fingerprint(result, "items, list_sort(prediction)")
     check_equal("transform", *answers.values())
