@@ -24,7 +24,6 @@ class Itemsets(NamedTuple):
     dictionary: Dictionary
     sets: Parts[Baskets]
     nearby: Parts[Baskets]  # the same sets, in this process if they are few
-    size: int  # of the sets on the cluster, in bytes
     item_counts: Int64s  # per name; 0 if unknown
     subset_counts: SubsetCounts
 
@@ -42,7 +41,7 @@ def gathered(
 ) -> Itemsets:
     """Without `counts`, the sets hold their own subsets."""
     if (partitions := partitions_for(runner, kept)) > 1:
-        return Itemsets(dictionary, kept, kept, kept.size, item_counts, counts or Shuffled(kept, partitions))
+        return Itemsets(dictionary, kept, kept, item_counts, counts or Shuffled(kept, partitions))
     return from_sets(
         runner, dictionary, concatenate(kept.collect("Fetching the itemsets")), item_counts, counts
     )
@@ -65,7 +64,6 @@ def from_sets(
         dictionary,
         scattered(runner),
         scattered(LocalRunner()),
-        0,
         item_counts,
         counts or SharedIndex(index_sets(sets)),
     )
@@ -78,9 +76,8 @@ def mined(database: Database, query: Query, limit: int) -> Itemsets:
     if query.goal.kind in ("all", "generators") and not len(query.required):
         return gathered(database.runner, dictionary, kept, _by_name(dictionary), None)
     names, item_counts = dictionary.names_of(database.census), np.zeros_like(dictionary.counts)
-    item_counts[names[names >= 0]] = database.census.counts[
-        names >= 0
-    ]  # the dictionary's need the required items
+    # The dictionary counts only the baskets with the required items, and a rule needs all of them.
+    item_counts[names[names >= 0]] = database.census.counts[names >= 0]
     return gathered(
         database.runner, dictionary, kept, item_counts, Recounted(partial(recount, database, dictionary))
     )
