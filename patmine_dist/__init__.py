@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from patmine_dist.errors import InputError, TooManyPatternsError
 
 if TYPE_CHECKING:
-    from patmine_dist.formats.reading import read_table, to_baskets
+    from patmine_dist.formats.reading import read_table, scan_table, to_baskets
     from patmine_dist.formats.writing.pictures import plot_patterns
     from patmine_dist.ml.segments.finding import find_segments as find_segments
     from patmine_dist.patterns.classes.discriminative import discriminative_patterns
@@ -51,6 +51,7 @@ __all__ = [
     "read_table",
     "recommend",
     "recount_itemsets",
+    "scan_table",
     "sequential_rules",
     "stream_episodes",
     "stream_itemsets",
@@ -73,6 +74,7 @@ _HOMES = {
     "discriminative_patterns": "patterns.classes.discriminative",
     "plot_patterns": "formats.writing.pictures",
     "read_table": "formats.reading",
+    "scan_table": "formats.reading",
     "count_subtrees": "patterns.trees.mining",
     "frequent_subtrees": "patterns.trees.mining",
     "stream_subtrees": "patterns.trees.mining",

@@ -3,6 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+CHANGED_ROWS = (
+    "Spark had to read a part of the DataFrame again, and got other rows than at first. Its input has "
+    "changed, or it does not always give the same partitions. Write it to a table or folder, and mine that."
+)
+
 
 class InputError(ValueError):
     """The data or an option is wrong. The message names the cause."""

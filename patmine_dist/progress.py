@@ -36,6 +36,32 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+class Unwatched(Watcher):
+    def begin(self, step: str) -> None:
+        """The steps inside a task are no news."""
+
+
+@contextmanager
+def without_repeated_warnings() -> Iterator[None]:
+    """A file that is read twice gives the same warnings twice, and one step may take several jobs."""
+    warnings, latest = set(), [""]
+
+    def is_new(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        if message in warnings or message == latest[0]:
+            return False
+        latest[0] = message
+        if record.levelno >= logging.WARNING:
+            warnings.add(message)
+        return True
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
+
+
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 

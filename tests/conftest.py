@@ -1,9 +1,12 @@
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from patmine_dist.engine.tuning import tuned
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -43,6 +46,18 @@ def spark(tmp_path_factory):
     )
     yield session
     session.stop()
+
+
+@pytest.fixture(autouse=True)
+def on_the_cluster(request):
+    """A test that uses Spark leaves nothing to the driver, however small its input.
+
+    It can ask for the default again with `tests.results.with_default_sizes`.
+    """
+    parameters = getattr(getattr(request.node, "callspec", None), "params", {}).values()
+    uses_spark = "spark" in request.fixturenames or any(value == "on Spark" for value in parameters if isinstance(value, str))
+    with tuned(driver_bytes=0) if uses_spark else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pyarrow as pa
 
 from patmine_dist.engine.tuning import tuned
-from patmine_dist.kernels.itemsets.miner import Buffers
+from patmine_dist.kernels.buffers import Buffers
 
 
 def rows_of(result):
@@ -43,10 +43,15 @@ def cut_up(**changes):
         "task_cost": 1e-6,
         "unchecked_patterns": 20,
         "candidates": 17,
-        "driver_seconds": 0,
+        "driver_bytes": 0,
         "buffers": Buffers(record_words=9, frame_words=1, work=200, batch_rows=23),
     }
     return tuned(**(tiny | changes))
+
+
+def with_default_sizes():
+    """Let small things stay on the driver, as they do outside the tests."""
+    return tuned(driver_bytes=32 << 20)
 
 
 # How a growing family's search can be cut up.

@@ -27,7 +27,7 @@ from patmine_dist.cli.sequence_rules import sequence_rules
 from patmine_dist.cli.sequences import sequences
 from patmine_dist.cli.shapes import shapes
 from patmine_dist.cli.trees import trees
-from patmine_dist.engine.session import DEBUG_VARIABLE
+from patmine_dist.engine.spark.session import DEBUG_VARIABLE
 from patmine_dist.errors import InputError
 
 app = typer.Typer(

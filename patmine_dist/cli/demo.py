@@ -85,7 +85,7 @@ def _write_shop(shop: "SyntheticShop", home: Path, overwrite: bool) -> Path:
     import pyarrow.parquet as pq
 
     from patmine_dist.cli.progress_display import showing_progress
-    from patmine_dist.formats.writing.staging import part_name, staged
+    from patmine_dist.engine.staging import part_name, staged
     from patmine_dist.retail.synthetic_shop import PRODUCTS
 
     path, window = home / "nightly.toml", shop.days - shop.days // 2

@@ -47,7 +47,7 @@ def discriminate(
     from patmine_dist.cli.graphs import graph_inputs
     from patmine_dist.cli.job import Job
     from patmine_dist.formats.readers.lines import LINE_COLUMN
-    from patmine_dist.patterns.classes.discriminative import discriminative_patterns, scoring_options
+    from patmine_dist.patterns.classes.discriminative import discriminative_patterns
     from patmine_dist.patterns.classes.families import family_of
     from patmine_dist.patterns.graphs.options import GraphOptions
 
@@ -59,30 +59,15 @@ def discriminate(
         raise InputError("Give either --label-col or --classes.")
     if classes.classes:
         scoring["classes"] = _read_classes(classes.classes)
-    source, beside = graph_inputs(reading, GraphOptions(**given(graphs), top_k=1))
-    lists = [baskets.items_col or "items", trees.labels_col or "labels", trees.parents_col or "parents"]
-    numbers = {classes.weight_col: "number"} if classes.weight_col else {}
-    source = source.with_types(
-        dict.fromkeys([] if reading.layout else lists, "list") | events.types | numbers
-    )
-    if beside:
-        shared = [*beside.columns, *filter(None, [classes.label_col, classes.weight_col])]
-        beside = beside._replace(source=beside.source.with_types(numbers), columns=shared)
+    source, edges = graph_inputs(reading, GraphOptions(**given(graphs), top_k=1))
+    job = Job(source, running, beside=edges)
 
-    def columns(spark: Any) -> list[str]:
-        available = source.column_names(spark)
-        family = family_of(classes.family, keywords, dict.fromkeys(available))
-        scoring["family"] = family.name
-        if classes.classes and source.has_line_numbers and len(source.files(spark)) == 1:
+    def mine(data: Any, edges: Any, sink: Any) -> Any:
+        family = family_of(classes.family, keywords, data).name
+        if classes.classes and data.has_line_numbers and len(data.files()) == 1:
             keywords.setdefault("id_col", LINE_COLUMN)
-        options = scoring_options(family, keywords).for_columns(lambda: available)
-        return [*options.columns, *filter(None, [classes.label_col])]
-
-    job = Job(source, columns, running, beside=beside.source if beside else None)
-
-    def mine(data: Any) -> Any:
-        edges = beside.keywords(job.read_beside(data)) if beside else {}
-        return discriminative_patterns(data, **scoring, **keywords | edges)
+        tables = {"edges": edges} if edges else {}
+        return discriminative_patterns(data, family=family, **scoring, **keywords | tables, output=sink)
 
     job.run(mine, sys.maxsize, ranked_by="score", then_by=lambda names: names[: names.index("freq")])
 

@@ -36,8 +36,7 @@ def episodes(
     from patmine_dist.cli.growth import run_growth
     from patmine_dist.patterns.episodes import EpisodeOptions
 
-    source = reading.source().with_types({events.time_col or EpisodeOptions.time_col: "time"})
-    keywords = given(events, limits)
+    source, keywords = reading.source(), given(events, limits)
     run_growth(
         "episodes", EpisodeOptions, keywords, source, running, count_only=count_only, shown_by=["episode"]
     )

@@ -16,8 +16,7 @@ from patmine_dist.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from patmine_dist.cli.growth import Beside
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
     from patmine_dist.patterns.graphs.options import GraphColumns
 
 
@@ -47,16 +46,10 @@ class GraphFlags:
     ] = False
 
 
-def graph_inputs(reading: InputFlags, options: "GraphColumns") -> tuple["Source", "Beside | None"]:
+def graph_inputs(reading: InputFlags, options: "GraphColumns") -> tuple["Scan", "Scan | None"]:
     """INPUT, and the table of edges if there is one."""
-    from patmine_dist.cli.growth import Beside
-
     source = reading.source()
-    if options.edges is None:
-        return source.with_types({options.vertices_col: "list", options.edges_col: "sequence"}), None
-    weights = {options.weight_col: "integer"} if options.weight_col else {}
-    edges = replace(source, location=options.edges, types=weights)
-    return source, Beside("edges", edges, [*options.shared_columns, *options.edge_columns])
+    return source, None if options.edges is None else replace(source, location=options.edges)
 
 
 @with_groups
@@ -79,7 +72,7 @@ def graphs(
     from patmine_dist.patterns.graphs.options import GraphOptions
 
     keywords = given(columns, limits, records, induced=induced, with_text=with_text)
-    source, beside = graph_inputs(reading, GraphOptions(**keywords))
+    source, edges = graph_inputs(reading, GraphOptions(**keywords))
     if records.with_ids and source.is_local and source.file_format() == "gspan":
         keywords.setdefault("id_col", ID_COLUMN)
     run_growth(
@@ -91,5 +84,5 @@ def graphs(
         count_only=count_only,
         plot=plot,
         shown_by=["vertices", "edges"],
-        beside=beside,
+        edges=edges,
     )

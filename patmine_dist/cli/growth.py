@@ -2,43 +2,27 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import patmine_dist
 from patmine_dist.cli.job import DEFAULT_ROWS, Job
 from patmine_dist.cli.options import RunFlags
 from patmine_dist.errors import InputError
-from patmine_dist.formats.names import find
 from patmine_dist.formats.readers.lines import LINE_COLUMN
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from patmine_dist.patterns.options import RecordOptions, as_names
-from patmine_dist.patterns.tables import is_spark
-
-
-class Beside(NamedTuple):
-    """A second input, which is passed as this keyword. Its `columns` are matched as those of the first."""
-
-    keyword: str
-    source: Source
-    columns: Sequence[str]
-
-    def keywords(self, table: Any) -> dict[str, Any]:
-        stored = table.schema.names
-        wanted = {find(name, stored): name for name in self.columns}
-        names = [wanted.get(name, name) for name in stored]
-        return {self.keyword: table.toDF(*names) if is_spark(table) else table.rename_columns(names)}
 
 
 def run_growth(
     family: str,
     options_type: type[RecordOptions],
     keywords: dict[str, Any],
-    source: Source,
+    source: Scan,
     running: RunFlags,
     *,
     count_only: bool,
     shown_by: Sequence[str],
-    beside: Beside | None = None,
+    edges: Scan | None = None,
     plot: str | None = None,
 ) -> None:
     """Call `stream_<family>` or `count_<family>`. Printed rows of equal count are ordered by `shown_by`."""
@@ -49,18 +33,11 @@ def run_growth(
     if keywords.get("with_ids") and source.has_line_numbers:
         keywords.setdefault("id_col", LINE_COLUMN)
     options = options_type(**keywords)
-    if options.weight_col:
-        source = source.with_types({options.weight_col: "integer"})
+    job, groups = Job(source, running, beside=edges, plot=plot), as_names(options.group_by)
 
-    def columns(spark: Any) -> list[str]:
-        return options.for_columns(lambda: source.column_names(spark)).columns
-
-    job = Job(source, columns, running, beside=beside.source if beside else None, plot=plot)
-    groups = as_names(options.group_by)
-
-    def mine(data: Any) -> Any:
-        both = keywords | (beside.keywords(job.read_beside(data)) if beside else {})
-        return getattr(patmine_dist, f"{'count' if count_only else 'stream'}_{family}")(data, **both)
+    def mine(data: Any, edges: Any, sink: Any) -> Any:
+        call = getattr(patmine_dist, f"{'count' if count_only else 'stream'}_{family}")
+        return call(data, **keywords | ({"edges": edges} if edges else {}), output=sink)
 
     if count_only:
         job.run(mine, sys.maxsize, ranked_by=None, then_by=[*groups, "size"])

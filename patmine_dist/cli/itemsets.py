@@ -44,16 +44,18 @@ def itemsets(
         keywords.pop("max_patterns", None)
     if explain:
         running = replace(running, out=None)
-    job = Job(source, ItemsetOptions(**keywords).columns, running, needs_spark=sets.algorithm == "sql")
+    ItemsetOptions(**keywords)  # A wrong option is reported before anything is read.
+    job = Job(source, running, needs_spark=sets.algorithm == "sql")
 
-    def mine(data: Any) -> Any:
+    def mine(data: Any, _beside: Any, sink: Any) -> Any:
         from patmine_dist.patterns.itemsets.mining import count_itemsets, stream_itemsets
 
         if explain:
             from patmine_dist.patterns.itemsets.explain import explain_itemsets
+            from patmine_dist.patterns.results import deliver
 
-            return explain_itemsets(data, **keywords)
-        return (count_itemsets if count_only else stream_itemsets)(data, **keywords)
+            return deliver(data, explain_itemsets(data, **keywords), sink)
+        return (count_itemsets if count_only else stream_itemsets)(data, **keywords, output=sink)
 
     groups = baskets.group_by or []
     if explain:

@@ -29,7 +29,7 @@ def publish(
     config: Path, as_of: str, master: str | None, force: bool = False, keep_runs: int | None = None
 ) -> str:
     from patmine_dist.cli.progress_display import showing_progress
-    from patmine_dist.engine.session import spark_session
+    from patmine_dist.engine.spark.session import spark_session
     from patmine_dist.retail.nightly import NightlyJob
 
     job = NightlyJob(config, as_of, force, keep_runs)

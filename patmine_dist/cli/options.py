@@ -12,7 +12,7 @@ from patmine_dist.errors import InputError
 from patmine_dist.formats.readers import FORMATS
 
 if TYPE_CHECKING:
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -98,18 +98,12 @@ class InputFlags:
         str | None, option(metavar="NAME", help="Gives an instant its day. Default: UTC.")
     ] = None
 
-    def source(self, baskets: "BasketFlags | None" = None) -> "Source":
-        """The input. Given the basket columns, it reads weights as numbers and items as lists."""
-        from patmine_dist.formats.source import Source
+    def source(self, baskets: "BasketFlags | None" = None) -> "Scan":
+        from patmine_dist.formats.scan import Scan
 
-        types = {}
-        if baskets and baskets.weight_col:
-            types[baskets.weight_col] = "integer"
-        if baskets and baskets.item_col is None and not self.layout:
-            types[baskets.items_col or "items"] = "list"
         if baskets and self.layout and (baskets.item_col or baskets.items_col):
             raise InputError("--layout makes the items, so it cannot be used with --item-col or --items-col.")
-        return Source(**given(self), types=types)
+        return Scan(**given(self))
 
 
 @dataclass(frozen=True, kw_only=True)

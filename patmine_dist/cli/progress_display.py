@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from patmine_dist.cli.printing import printable, report
-from patmine_dist.engine.session import is_connect
+from patmine_dist.engine.spark.session import is_connect
 from patmine_dist.progress import Watcher, log, watched_by
 
 if TYPE_CHECKING:

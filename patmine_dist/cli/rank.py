@@ -38,19 +38,14 @@ def rank(
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
     from patmine_dist.patterns.options import check_choice
     from patmine_dist.rules.options import RuleOptions
-    from patmine_dist.rules.product_rank import SCORES, holds_rules, rank_products
+    from patmine_dist.rules.product_rank import SCORES, rank_products
 
     check_choice("sort_by", sort_by, SCORES)
     keywords = given(columns, limits, which, sets)
     options = RuleOptions(**keywords)
     keywords |= given(edge_weight=edge_weight, damping=damping, by_component=by_component)
-    numbers = {edge_weight or "confidence": "number", "support": "number", "freq": "integer"}
-    source = reading.source(columns).with_types(numbers | {"antecedent": "list", "consequent": "list"})
 
-    def wanted(spark: Any) -> list[str]:
-        names = [] if options.item_col else source.column_names(spark)
-        return names if holds_rules(names) or options.names_saved_itemsets(names) else options.columns
+    def mine(data: Any, _beside: Any, sink: Any) -> Any:
+        return rank_products(data, **keywords, output=sink)
 
-    Job(source, wanted, running).run(
-        lambda data: rank_products(data, **keywords), DEFAULT_ROWS, sort_by, [*options.group_columns, "item"]
-    )
+    Job(reading.source(columns), running).run(mine, DEFAULT_ROWS, sort_by, [*options.group_columns, "item"])

@@ -31,35 +31,17 @@ def recommend(
     confidence).
     """
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
     from patmine_dist.patterns.options import BasketColumns
 
-    keywords, columns, source = (
-        given(baskets, limits, which, sets),
-        BasketColumns(**given(baskets)),
-        reading.source(baskets),
-    )
+    keywords, columns = given(baskets, limits, which, sets), BasketColumns(**given(baskets))
+    job = Job(reading.source(baskets), running, beside=Scan(rules) if rules else None)
 
-    def wanted(spark: Any) -> list[str]:
-        """Without a named key, every other column is part of it."""
-        if columns.id_columns or reading.layout:
-            return columns.columns
-        return [
-            *(name for name in source.column_names(spark) if name not in columns.columns),
-            *columns.columns,
-        ]
-
-    types = {
-        "antecedent": "list",
-        "consequent": "list",
-        "freq": "integer",
-        which.rank_by or "confidence": "number",
-    }
-    job = Job(source, wanted, running, beside=Source(rules, types=types) if rules else None)
-
-    def mine(data: Any) -> Any:
+    def mine(data: Any, given_rules: Any, sink: Any) -> Any:
         from patmine_dist.rules.recommendation import stream_recommendations
 
-        return stream_recommendations(data, job.read_beside(data), **keywords)
+        if reading.layout:  # The other columns make the items, so they are no key.
+            data = data.select(columns.columns, columns.column_types)
+        return stream_recommendations(data, given_rules, **keywords, output=sink)
 
     job.run(mine, DEFAULT_ROWS, ranked_by=None, then_by=lambda names: [*names[: names.index("item")], "rank"])

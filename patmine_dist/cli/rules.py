@@ -65,31 +65,19 @@ def rules(
 ) -> None:
     """Find association rules, in baskets or in saved itemsets."""
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
     from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
 
     keywords = given(columns, limits, which, sets, measures=measures, baskets=baskets)
     if running.out is None:
         keywords.setdefault("measures", [])  # a screen has no room for them all
     options = RuleOptions(**keywords)
-    source = reading.source(columns).with_types({"freq": "integer", "support": "number"})
+    job = Job(reading.source(columns), running, beside=Scan(itemsets) if itemsets else None)
 
-    def wanted(spark: Any) -> list[str]:
-        if itemsets or options.item_col:
-            return options.columns
-        names = source.column_names(spark)
-        return (
-            [name for name in names if name != "baskets"]
-            if options.names_saved_itemsets(names)
-            else options.columns
-        )
-
-    job = Job(source, wanted, running, beside=Source(itemsets, types={"items": "list"}) if itemsets else None)
-
-    def mine(data: Any) -> Any:
+    def mine(data: Any, given_itemsets: Any, sink: Any) -> Any:
         from patmine_dist.rules.association import stream_rules
 
-        return stream_rules(data, job.read_beside(data), **keywords)
+        return stream_rules(data, given_itemsets, **keywords, output=sink)
 
     is_ascending, sides = (
         options.rank_by in LOWER_IS_BETTER,

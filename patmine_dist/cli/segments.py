@@ -80,9 +80,11 @@ def segments(
     """Cluster the stores or customers in --group-by by the patterns in their baskets."""
     from patmine_dist.cli.job import DEFAULT_ROWS, Job
     from patmine_dist.cli.printing import printable, report
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
     from patmine_dist.ml.segments.options import SegmentOptions
     from patmine_dist.patterns.options import check_choice
+    from patmine_dist.patterns.results import deliver
+    from patmine_dist.patterns.tables import in_memory
 
     keywords = given(columns, clustering, limits, sets)
     options = SegmentOptions(**keywords)
@@ -92,13 +94,12 @@ def segments(
         raise InputError("--table matches needs --label-col.")
     from patmine_dist.ml.segments.finding import find_segments  # Slow, but names a missing extra early.
 
-    beside = Source(itemsets, types={"items": "list"}) if itemsets else None
-    job = Job(reading.source(columns), options.columns, running, beside=beside)
+    job = Job(reading.source(columns), running, beside=Scan(itemsets) if itemsets else None)
 
-    def mine(data: Any) -> Any:
-        found = find_segments(data, job.read_beside(data), **keywords)
+    def mine(data: Any, given_itemsets: Any, sink: Any) -> Any:
+        found = find_segments(data, given_itemsets, **keywords)
         report("\n".join(map(printable, _summary(found))))
-        return getattr(found, table)
+        return deliver(data, in_memory(getattr(found, table)), sink)
 
     job.run(mine, DEFAULT_ROWS, None, ["segment", *within[table]])
 

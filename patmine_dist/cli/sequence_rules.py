@@ -33,13 +33,12 @@ def sequence_rules(
     from patmine_dist.rules.sequential_options import SequentialRuleOptions
 
     keywords = given(events, limits, which)
-    options = SequentialRuleOptions(**keywords)
-    source = reading.source().with_types(events.types | dict.fromkeys(as_names(which.weight_col), "integer"))
+    SequentialRuleOptions(**keywords)  # A wrong option is reported before anything is read.
 
-    def mine(data: Any) -> Any:
+    def mine(data: Any, _beside: Any, sink: Any) -> Any:
         from patmine_dist.rules.sequential import stream_sequential_rules
 
-        return stream_sequential_rules(data, **keywords)
+        return stream_sequential_rules(data, **keywords, output=sink)
 
     sides = [*as_names(which.group_by), "antecedent", "consequent"]
-    Job(source, options.columns, running).run(mine, limits.top_k or DEFAULT_ROWS, "freq", sides)
+    Job(reading.source(), running).run(mine, limits.top_k or DEFAULT_ROWS, "freq", sides)

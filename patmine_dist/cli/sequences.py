@@ -36,13 +36,6 @@ class SequenceFlags:
         str | None, option(metavar="TIME", help="Greatest time from the first element to the last.")
     ] = None
 
-    @property
-    def types(self) -> dict[str, str]:
-        """How to read the columns of a file that holds only text."""
-        if self.time_col:
-            return {self.time_col: "time"}
-        return dict.fromkeys(self.sequence_col or ["sequence"], "sequence")
-
 
 @with_groups
 def sequences(
@@ -62,7 +55,7 @@ def sequences(
         "sequences",
         SequenceOptions,
         keywords,
-        reading.source().with_types(events.types),
+        reading.source(),
         running,
         count_only=count_only,
         shown_by=["sequence"],

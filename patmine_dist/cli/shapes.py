@@ -47,10 +47,7 @@ def shapes(
     from patmine_dist.patterns.shapes.options import ShapeOptions
 
     keywords = given(columns, limits, records)
-    options = ShapeOptions(**keywords)
-    source, beside = graph_inputs(reading, options)
-    if beside is None:
-        source = source.with_types(dict.fromkeys(options.vertex_extras, "list"))
+    source, edges = graph_inputs(reading, ShapeOptions(**keywords))
     run_growth(
         "shapes",
         ShapeOptions,
@@ -59,6 +56,6 @@ def shapes(
         running,
         count_only=count_only,
         shown_by=["vertices", "edges", "x", "y"],
-        beside=beside,
+        edges=edges,
         plot=plot,
     )

@@ -15,10 +15,10 @@ from patmine_dist.cli.options import (
     with_groups,
 )
 from patmine_dist.errors import InputError
-from patmine_dist.patterns.trees.options import LABELS, PARENTS, PLACE, TreeOptions
+from patmine_dist.patterns.trees.options import PLACE, TreeOptions
 
 if TYPE_CHECKING:
-    from patmine_dist.formats.source import Source
+    from patmine_dist.formats.scan import Scan
 
 _DOCUMENTS = ("xml", "json")
 _TREE_FILES = ("zaki", "sexp", *_DOCUMENTS)
@@ -84,17 +84,17 @@ def trees(
     )
 
 
-def _source(reading: InputFlags, documents: DocumentFlags, options: TreeOptions) -> "Source":
+def _source(reading: InputFlags, documents: DocumentFlags, options: TreeOptions) -> "Scan":
     """JSON holds documents, unless a flag says that it is a table."""
     source = replace(reading.source(), **given(documents))
     if source.evident_format == "jsonl" and not (source.format or options.tree_col or options.has_arrays):
         source = replace(source, format="json")
     if given(documents) and source.evident_format not in (*_DOCUMENTS, None):
         raise InputError("--tree-at and --with-values are for XML and JSON documents.")
-    return source.with_types({options.labels_col or LABELS: "list", options.parents_col or PARENTS: "list"})
+    return source
 
 
-def _needs_places(source: "Source") -> bool:
+def _needs_places(source: "Scan") -> bool:
     """Line numbers name trees only within one file of lines."""
     has_many_files = source.is_local and len(source.files()) > 1
     return source.evident_format in (_TREE_FILES if has_many_files else _DOCUMENTS)

@@ -1,13 +1,15 @@
 """Pick, join and route batches of rows.
 
-A batch is an array, `Baskets`, `Lists`, or a named tuple or dict of batches.
+A batch is an array of NumPy or Arrow, `Baskets`, `Lists`, None, or a named tuple or dict of batches.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
+from patmine_dist.engine.arrays import group_rows, to_arrow
 from patmine_dist.engine.runner import T
 from patmine_dist.kernels.growth.records import Lists
 from patmine_dist.kernels.itemsets import baskets
@@ -18,7 +20,9 @@ Batch = TypeVar("Batch", bound=Any)
 
 def _combine(batches: Sequence[Any], on_ragged: Any, on_arrays: Any) -> Any:
     first = batches[0]
-    if isinstance(first, baskets.Baskets | Lists):
+    if first is None:
+        return None
+    if isinstance(first, baskets.Baskets | Lists | pa.Array):
         return on_ragged(batches)
     if isinstance(first, dict):
         return {name: _combine([batch[name] for batch in batches], on_ragged, on_arrays) for name in first}
@@ -35,6 +39,8 @@ def row_count(batch: Any) -> int:
 
 def pick(batch: Batch, rows: Int64s) -> Batch:
     def take(one: Any) -> Any:
+        if isinstance(one[0], pa.Array):
+            return one[0].take(to_arrow(rows))
         return one[0].take(rows) if isinstance(one[0], Lists) else baskets.take(one[0], rows)
 
     return _combine([batch], take, lambda one: one[0][rows])
@@ -48,6 +54,8 @@ def join(batches: Sequence[Batch]) -> Batch:
     """There must be at least one."""
 
     def concatenate(parts: Any) -> Any:
+        if isinstance(parts[0], pa.Array):
+            return pa.concat_arrays(parts)
         return Lists.concatenate(parts) if isinstance(parts[0], Lists) else baskets.concatenate(parts)
 
     return _combine(batches, concatenate, np.concatenate)
@@ -85,7 +93,6 @@ def fold(
 
 def route(batch: Batch, partitions: Int64s) -> Iterator[tuple[int, Batch]]:
     """Send each row to its partition."""
-    counts, order = np.bincount(partitions), np.argsort(baskets.narrow(partitions), kind="stable")
-    starts = baskets.starts_of(counts)
-    for target in np.flatnonzero(counts).tolist():
+    starts, order = group_rows(partitions.astype(np.int32), 0)
+    for target in np.flatnonzero(np.diff(starts)).tolist():
         yield target, pick(batch, order[starts[target] : starts[target + 1]])

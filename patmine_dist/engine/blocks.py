@@ -1,11 +1,7 @@
-"""The only pass over the source: pack its rows into blocks of small integers, and count their items.
-
-An *entry* is an item within a group. Entries of different groups never meet in a basket, so
-the later steps mine all groups at once without knowing of them.
-"""
+"""Pack records into blocks of small integers, and count their items on the way."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,206 +9,164 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.batches import bunches, fold
-from patmine_dist.engine.keys import (
+from patmine_dist.engine.arrays import (
     add_up,
+    cast,
     factorize,
+    factorize_chunks,
     factorize_pairs,
     factorize_rows,
     find_rows,
+    group_rows,
     list_parts,
     to_arrow,
+    to_mask,
     to_numpy,
-    whole,
 )
-from patmine_dist.errors import InputError, option
+from patmine_dist.engine.batches import bunches
+from patmine_dist.engine.item_counts import ItemCounts, add_item_counts, check_weights, merge_item_counts
+from patmine_dist.engine.runner import Note
 from patmine_dist.kernels.growth.records import cells_of, narrow_signed
-from patmine_dist.kernels.itemsets.baskets import Baskets, count_items, narrow, starts_of, sum_rows, take
+from patmine_dist.kernels.itemsets.baskets import Baskets, count_items, starts_of, sum_rows, take
 from patmine_dist.kernels.structs import Int64s
-from patmine_dist.progress import log
 
-MOST_WEIGHT = 2**46  # the reporter ranks a count and a size in one word
+ITEM_COUNTS = "item counts"  # the topic of their notes
+_BLOCKS_PER_NOTE = 4  # as measured in entries, so that a task's counts stay within its memory
 
 
 class Layout(NamedTuple):
-    """The types of the source's columns.
+    """The types of the columns of a batch of records.
 
-    They are `items` (a list), `key0`, `key1`, ... for the group, and optionally `weight`, `id`,
-    `null_items` (those that were dropped already) and `links` (an integer for each item, which
-    gives a sequence, tree or graph its structure).
+    They are `items` (a list), `key0`, `key1`, ... for the group, and optionally `weight`, `id` and
+    `links` (an integer for each item, which gives a sequence, tree or graph its structure).
     """
 
     item: pa.DataType
     keys: pa.Schema  # under the user's names
     id: pa.DataType | None = None
-    noun: str = "baskets"  # what messages call the rows
+    noun: str = "baskets"  # what messages call the records
 
-
-class Census(NamedTuple):
-    """The groups and entries of some baskets, with their counts."""
-
-    keys: list[pa.Array]
-    totals: Int64s
-    values: pa.Array
-    entry_groups: Int64s
-    entry_values: Int64s
-    counts: Int64s
-    dropped: Counter[str]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Travel as the narrowest integers that fit.
-
-        With many rare items, a census rivals its block in size.
-        """
-        return _widen, tuple(narrow(field) if isinstance(field, np.ndarray) else field for field in self)
-
-
-def _widen(*fields: Any) -> Census:
-    return Census._make(
-        field.astype(np.int64) if isinstance(field, np.ndarray) else field for field in fields
-    )
+    def merge_counts(self, parts: Iterable[ItemCounts]) -> ItemCounts:
+        return merge_item_counts(self.item, self.keys, parts)
 
 
 class Block(NamedTuple):
-    """Baskets whose items are the numbers of their census's entries."""
+    """Baskets whose items are the numbers of the entries in their own item counts."""
 
-    census: Census
+    item_counts: ItemCounts
     baskets: Baskets
     ids: pa.Array | None
     links: Any = None  # one narrow integer for each item
 
-
-def check_weights(lightest: float, total: float) -> None:
-    if lightest < 0:
-        raise InputError(
-            f"{option('weight_col')} must give each record one whole number of 0 or more. "
-            "One has a null or negative weight, or lines with different weights."
-        )
-    if total > MOST_WEIGHT:
-        raise InputError(
-            f"The weights in {option('weight_col')} add up to more than the limit of {MOST_WEIGHT:,}."
+    def take(self, rows: Int64s) -> "Block":
+        links = self.links if self.links is None else self.links[cells_of(self.baskets.starts, rows)[1]]
+        return Block(
+            self.item_counts, take(self.baskets, rows), self.ids and self.ids.take(to_arrow(rows)), links
         )
 
 
-def report_dropped(dropped: Counter[str]) -> None:
-    for what, count in (+dropped).items():
-        log.warning("Dropped %s %s.", f"{count:,}", what if count > 1 else what[:-1])
-
-
-def _weights(column: pa.Array) -> Int64s:
-    weights = np.array([-1.0]) if column.null_count else to_numpy(column, np.float64)
-    check_weights(weights.min(initial=0), weights.sum())
-    return weights.astype(np.int64)
-
-
-def pack_rows(rows: pa.Table, layout: Layout) -> Block:
-    dropped = Counter({f"null {layout.noun}": rows["items"].null_count})
-    if dropped.total():
-        rows = rows.filter(pc.is_valid(rows["items"]))
-    if "null_items" in rows.column_names:
-        dropped["null items"] = pc.sum(rows["null_items"]).as_py() or 0
-    weights = (
-        _weights(whole(rows["weight"])) if "weight" in rows.column_names else np.ones(len(rows), np.int64)
-    )
-    starts, items = list_parts(whole(rows["items"]))
-    items = items.cast(layout.item)
-    links = (
-        narrow_signed(to_numpy(whole(rows["links"]).flatten(), np.int64))
-        if "links" in rows.column_names
-        else None
-    )
-    if items.null_count:
-        dropped["null items"] += items.null_count
-        is_valid = to_numpy(pc.is_valid(items).cast(pa.int8()), np.bool_)
-        starts, items, links = (
-            starts_of(is_valid)[starts],
-            items.drop_null(),
-            links if links is None else links[is_valid],
-        )
-
-    key_columns = [whole(rows[f"key{place}"]).cast(field.type) for place, field in enumerate(layout.keys)]
-    groups, keys, group_count = factorize_rows(key_columns, len(rows))
-    codes, values = factorize(items)
-    entry_groups, entry_values = np.zeros(len(values), np.int64), np.arange(len(values))
-    if keys:
-        codes, entry_groups, entry_values = factorize_pairs(np.repeat(groups, np.diff(starts)), codes)
-    baskets, ids = Baskets(starts, codes, weights), whole(rows["id"]).cast(layout.id) if layout.id else None
-
-    census = Census(
-        keys,
-        add_up(groups, weights, group_count),
-        values,
-        entry_groups,
-        entry_values,
-        entry_values[:0],
-        dropped,
-    )
-    return _narrowed(Block(census, baskets, ids, links), weights > 0)
-
-
-def _narrowed(block: Block, is_kept: Any) -> Block:
-    """Only these baskets, with their entries counted. The totals stay as they are."""
-    census, baskets, ids, links = block
-    if not is_kept.all():
-        rows = np.flatnonzero(is_kept)
-        links = links if links is None else links[cells_of(baskets.starts, rows)[1]]
-        baskets, ids = take(baskets, rows), ids and ids.take(to_arrow(rows))
-    return Block(census._replace(counts=count_items(baskets, len(census.entry_values))), baskets, ids, links)
-
-
-def holding(required: pa.Array, block: Block) -> Block:
-    """The baskets that hold all the required values."""
-    census, baskets = block.census, block.baskets
-    is_kept = np.ones(len(baskets.weights), bool)
-    for position in find_rows([required], len(required), [census.values]):
-        is_kept &= sum_rows(baskets, census.entry_values[baskets.items] == position) > 0
-    return _narrowed(block, is_kept)
-
-
-def pack(layout: Layout, block_items: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Block]:
-
+def pack(layout: Layout, block_items: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Block | Note]:
     def size(batch: pa.RecordBatch) -> int:
-        return len(batch) + len(batch.column("items").flatten())
+        return len(batch) + len(batch["items"].flatten())
 
     def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         rows = max(len(batch) * block_items // max(size(batch), 1), 1)
         return (batch.slice(start, rows) for start in range(0, len(batch), rows))
 
+    waiting: list[ItemCounts] = []
     for bunch in bunches(chain.from_iterable(map(slices, batches)), size, 0.9 * block_items):
-        yield pack_rows(pa.Table.from_batches(bunch), layout)
+        yield (block := pack_rows(bunch, layout))
+        waiting.append(block.item_counts)
+        if sum(len(part.counts) for part in waiting) > _BLOCKS_PER_NOTE * block_items:
+            waiting = [add_item_counts(waiting)]
+            if 2 * len(waiting[0].counts) > _BLOCKS_PER_NOTE * block_items:
+                yield Note(ITEM_COUNTS, waiting.pop())
+    if waiting:
+        yield Note(ITEM_COUNTS, add_item_counts(waiting) if len(waiting) > 1 else waiting[0])
 
 
-def _merge(censuses: list[Census]) -> Census:
-    key_columns = [
-        pa.concat_arrays(parts) for parts in zip(*(census.keys for census in censuses), strict=True)
-    ]
-    totals = np.concatenate([census.totals for census in censuses])
-    check_weights(0, totals.sum(dtype=float))
-    groups, keys, group_count = factorize_rows(key_columns, len(totals))
-    value_codes, values = factorize(pa.concat_arrays([census.values for census in censuses]))
-    first_groups = starts_of([len(census.totals) for census in censuses])
-    first_values = starts_of([len(census.values) for census in censuses])
-    entries, entry_groups, entry_values = factorize_pairs(
-        np.concatenate([groups[first_groups[n] + census.entry_groups] for n, census in enumerate(censuses)]),
-        np.concatenate(
-            [value_codes[first_values[n] + census.entry_values] for n, census in enumerate(censuses)]
-        ),
+def pack_rows(batches: Sequence[pa.RecordBatch], layout: Layout) -> Block:
+    """There must be at least one batch."""
+    dropped = Counter({f"null {layout.noun}": sum(batch["items"].null_count for batch in batches)})
+    batches = [b.filter(pc.is_valid(b["items"])) if b["items"].null_count else b for b in batches]
+    names, row_count = batches[0].schema.names, sum(map(len, batches))
+
+    def column(name: str, wanted: pa.DataType) -> pa.Array:
+        return pa.concat_arrays([cast(batch[name], wanted) for batch in batches])
+
+    weights = (
+        _weights([batch["weight"] for batch in batches])
+        if "weight" in names
+        else np.ones(row_count, np.int64)
     )
-    counts = add_up(entries, np.concatenate([census.counts for census in censuses]), len(entry_groups))
-    dropped = sum((census.dropped for census in censuses), Counter[str]())
-    return Census(
-        keys, add_up(groups, totals, group_count), values, entry_groups, entry_values, counts, dropped
-    )
+    all_starts, items = zip(*(list_parts(batch["items"]) for batch in batches), strict=True)
+    starts = starts_of(np.concatenate(list(map(np.diff, all_starts))))
+    codes, values = factorize_chunks(items, layout.item)
+    links = None
+    if "links" in names:
+        links = narrow_signed(
+            np.concatenate([to_numpy(batch["links"].flatten(), np.int64) for batch in batches])
+        )
+    if values.null_count:
+        is_value = to_mask(values.is_valid())
+        is_valid = is_value[codes]
+        dropped["null items"] = len(codes) - int(is_valid.sum())
+        starts, links = starts_of(is_valid)[starts], links if links is None else links[is_valid]
+        codes, values = (np.cumsum(is_value, dtype=np.int32) - 1)[codes[is_valid]], values.drop_null()
+
+    key_columns = [column(f"key{place}", field.type) for place, field in enumerate(layout.keys)]
+    groups, keys, group_count = factorize_rows(key_columns, row_count)
+    entry_groups, entry_values = np.zeros(len(values), np.int64), np.arange(len(values))
+    if keys:
+        codes, entry_groups, entry_values = factorize_pairs(np.repeat(groups, np.diff(starts)), codes)
+    totals = add_up(groups, weights, group_count) if keys else weights.sum(keepdims=True)
+    uncounted = ItemCounts(keys, totals, values, entry_groups, entry_values, entry_values[:0], dropped)
+    ids = column("id", layout.id) if layout.id else None
+    return _counted(Block(uncounted, Baskets(starts, codes, weights), ids, links), weights > 0)
 
 
-def merge_censuses(layout: Layout, censuses: Iterable[Census]) -> Census:
-    nothing = np.empty(0, np.int64)
-    keys = [pa.nulls(0, field.type) for field in layout.keys]
-    totals = np.zeros(0 if keys else 1, np.int64)
-    empty = Census(keys, totals, pa.nulls(0, layout.item), nothing, nothing, nothing, Counter())
-    return fold(censuses, _merge, lambda census: len(census.counts), empty)
+def holding(required: pa.Array, block: Block) -> Block:
+    """The baskets that hold all the required values."""
+    item_counts, baskets = block.item_counts, block.baskets
+    is_kept = np.ones(len(baskets.weights), bool)
+    for position in find_rows([required], len(required), [item_counts.values]):
+        is_kept &= sum_rows(baskets, item_counts.entry_values[baskets.items] == position) > 0
+    return _counted(block, is_kept)
 
 
-def recounted(census: Census, other: Census) -> Int64s:
-    """The counts of `other`, which has the same entries, in the order of `census`."""
-    return _merge([census._replace(counts=np.zeros_like(census.counts)), other]).counts
+def split_by_group(block: Block, targets: Int64s) -> Iterator[tuple[int, Block]]:
+    """Give each group's records and counts to its target. An empty record adds only to its group's total."""
+    counts, filled = block.item_counts, np.flatnonzero(block.baskets.lengths)
+    row_groups = counts.entry_groups[block.baskets.items[block.baskets.starts[filled]]]
+    starts, order = group_rows(targets[row_groups].astype(np.int32), int(targets.max(initial=0)) + 1)
+    for target in np.unique(targets).tolist():
+        part, groups = (
+            block.take(filled[order[starts[target] : starts[target + 1]]]),
+            np.flatnonzero(targets == target),
+        )
+        items, used = factorize(to_arrow(part.baskets.items))
+        entries = to_numpy(used, np.int64)
+        entry_values, used = factorize(to_arrow(counts.entry_values[entries]))
+        part_counts = ItemCounts(
+            [key.take(to_arrow(groups)) for key in counts.keys],
+            counts.totals[groups],
+            counts.values.take(used),
+            np.searchsorted(groups, counts.entry_groups[entries]),
+            entry_values.astype(np.int64),
+            counts.counts[entries],
+            Counter(),
+        )
+        yield target, part._replace(item_counts=part_counts, baskets=part.baskets._replace(items=items))
+
+
+def _weights(chunks: Sequence[pa.Array]) -> Int64s:
+    weights = np.concatenate([np.array([-1.0]) if c.null_count else to_numpy(c, np.float64) for c in chunks])
+    check_weights(weights.min(initial=0), weights.sum())
+    return weights.astype(np.int64)
+
+
+def _counted(block: Block, is_kept: Any) -> Block:
+    """Only these baskets, with their entries counted. The totals stay as they are."""
+    block = block if is_kept.all() else block.take(np.flatnonzero(is_kept))
+    counts = count_items(block.baskets, len(block.item_counts.entry_values))
+    return block._replace(item_counts=block.item_counts._replace(counts=counts))

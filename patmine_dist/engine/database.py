@@ -1,84 +1,82 @@
-"""A source after its one reading: packed blocks, wherever they are best kept."""
+"""A source after it has been read: packed blocks, and the place where they are searched."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.blocks import (
-    Block,
-    Census,
-    Layout,
-    holding,
-    merge_censuses,
-    pack,
-    recounted,
-    report_dropped,
-)
-from patmine_dist.engine.local import LocalRunner
-from patmine_dist.engine.runner import Parts, Runner, T, each
+from patmine_dist.engine.blocks import ITEM_COUNTS, Block, Layout, holding, pack
+from patmine_dist.engine.item_counts import ItemCounts, add_item_counts, report_dropped
+from patmine_dist.engine.records import RecordTable
+from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError
 
 MOST_GATHERED_BYTES = 96 << 20  # Spark Connect's messages end at 128 MB
+_PACKING = "Packing the input"
 
 
-class Database(NamedTuple):
-    runner: Runner
-    layout: Layout
-    blocks: Parts[Block]
-    size: int  # packed bytes on the cluster
-    is_small: bool  # if so, the blocks are in this process, and go whole to every task
-    census: Census
+class Database:
+    def __init__(
+        self, runner: Runner, layout: Layout, blocks: Partitions[Block], item_counts: ItemCounts | None = None
+    ) -> None:
+        """The blocks are persisted. If this process has too many to share with the cluster, it mines them."""
+        stays_here = blocks.runner.is_local and not runner.can_share(blocks)
+        self.runner, self.layout, self.blocks = runner.local if stays_here else runner, layout, blocks
+        self.is_shared = self.runner.can_share(blocks)  # if so, every task gets all blocks, unprojected
+        if item_counts:
+            self.item_counts = item_counts
+
+    @cached_property
+    def item_counts(self) -> ItemCounts:
+        notes = self.blocks.notes.get(ITEM_COUNTS)
+        merged = notes.reduce(self.layout.merge_counts, "Counting items") if notes else self._count_again()
+        report_dropped(merged.dropped)
+        return merged
+
+    def runner_for(self, seconds: float) -> Runner:
+        """Where a search of about this much work runs."""
+        return self.runner.for_work(seconds) if self.is_shared else self.runner
+
+    def with_blocks(self, blocks: Partitions[Block], item_counts: ItemCounts | None = None) -> "Database":
+        return Database(self.runner, self.layout, blocks, item_counts or self.item_counts)
+
+    def gathered(self) -> "Database":
+        """The same in this process and whole in every task, for a search that cannot work on parts of it."""
+        if not self.blocks.runner.is_local and self.blocks.nbytes > MOST_GATHERED_BYTES:
+            raise InputError(
+                f"Mining these {self.layout.noun} takes up to {MOST_GATHERED_BYTES >> 20} MB of them, packed, on "
+                f"Spark, and this input has {self.blocks.nbytes >> 20} MB. Narrow it, or mine it without Spark."
+            )
+        gathered = self.with_blocks(
+            self.runner.local.scatter(self.blocks.collect("Fetching the packed input"))
+        )
+        gathered.runner, gathered.is_shared = self.runner, True
+        return gathered
 
     def holding(self, required: pa.Array) -> "Database":
         """Only the baskets with all the required values. The others still add to the totals."""
         if not len(required):
             return self
-        blocks, size, is_small = keep_nearby(
-            self.runner, self.blocks.map(each(partial(holding, required))), "Selecting baskets"
+        selected = self.with_blocks(
+            self.blocks.map(each(partial(holding, required))).persist("Selecting baskets")
         )
         # A second merge may number groups and entries differently, so only the counts are taken from it.
-        counts = recounted(self.census, _take_census(blocks, self.layout))
-        return Database(self.runner, self.layout, blocks, size, is_small, self.census._replace(counts=counts))
+        uncounted = self.item_counts._replace(counts=np.zeros_like(self.item_counts.counts))
+        counts = add_item_counts([uncounted, selected._count_again()]).counts
+        return self.with_blocks(selected.blocks, uncounted._replace(counts=counts))
+
+    def _count_again(self) -> ItemCounts:
+        counts = self.blocks.map(each(lambda block: block.item_counts))
+        return counts.reduce(self.layout.merge_counts, "Counting items")
 
 
-def keep_nearby(runner: Runner, parts: Parts[T], name: str) -> tuple[Parts[T], int, bool]:
-    """Keep the values: in this process if they are few.
-
-    Also returns their bytes, and whether they are few.
-    """
-    tuning, kept = current_tuning(), parts.keep(name)
-    is_small = kept.size <= tuning.whole_bytes and not tuning.always_project
-    if is_small and not runner.shares_memory:
-        return LocalRunner().scatter(kept.collect("Fetching the packed input")), kept.size, True
-    return kept, kept.size, is_small
+def read_database(runner: Runner, records: RecordTable, layout: Layout) -> Database:
+    packing = partial(pack, layout, current_tuning().block_items)
+    return Database(runner, layout, records.persist(runner, packing, _PACKING))
 
 
-def blocks_nearby(database: Database, purpose: str) -> list[Block]:
-    """All blocks, for work that needs them in one place."""
-    if database.size > MOST_GATHERED_BYTES:
-        raise InputError(
-            f"{purpose} takes up to {MOST_GATHERED_BYTES >> 20} MB of packed {database.layout.noun} "
-            "on Spark, "
-            f"and this input has {database.size >> 20} MB. Narrow it, for example with --where."
-        )
-    return database.blocks.collect("Fetching the packed input")
-
-
-def read_database(runner: Runner, records: Any, layout: Layout) -> Database:
-    return pack_database(runner, runner.read(records), layout)
-
-
-def pack_database(runner: Runner, batches: Parts[pa.RecordBatch], layout: Layout) -> Database:
-    packed = batches.map(partial(pack, layout, current_tuning().block_items))
-    blocks, size, is_small = keep_nearby(runner, packed, "Packing the input")
-    census = _take_census(blocks, layout)
-    report_dropped(census.dropped)
-    return Database(runner, layout, blocks, size, is_small, census)
-
-
-def _take_census(blocks: Parts[Block], layout: Layout) -> Census:
-    return blocks.map(each(lambda block: block.census)).reduce(
-        partial(merge_censuses, layout), "Counting items"
-    )
+def pack_database(runner: Runner, batches: Partitions[pa.RecordBatch], layout: Layout) -> Database:
+    packed: Partitions[Any] = batches.map(partial(pack, layout, current_tuning().block_items))
+    return Database(runner, layout, packed.persist(_PACKING))

@@ -1,143 +1,171 @@
 """Run the pipeline on this process's threads. Kernels and Arrow release the GIL."""
 
-import math
-import os
 import queue
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
 
-import pyarrow as pa
-
-from patmine_dist.engine.runner import Kept, Runner, Step, T, U
-from patmine_dist.engine.tuning import DEFAULT_MEMORY, memory_override
-from patmine_dist.errors import InputError
+from patmine_dist.engine.machine import thread_count, thread_memory
+from patmine_dist.engine.runner import VALUES, Partitions, Runner, Step, T, U, by_topic
+from patmine_dist.engine.spill import SpillStore
+from patmine_dist.engine.tuning import current_tuning, memory_override
 from patmine_dist.progress import check_cancelled, current_watcher, stopped_by
 
 _FINISHED = object()
 
 
-def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cap = os.environ.get("PATMINE_THREADS") or str(cores)
-    if not cap.strip().isdecimal() or int(cap) < 1:
-        raise InputError(f"PATMINE_THREADS must be a whole number of 1 or more, not {cap!r}.")
-    return min(int(cap), cores)
+class LocalPartitions(Partitions[T]):
+    def __init__(self, partitions: Sequence[Callable[[], Iterable[T]]], runner: Runner) -> None:
+        self.partitions, self.runner, self.count = partitions, runner, len(partitions)
 
+    def map(self, step: Step[T, U]) -> "LocalPartitions[U]":
+        return self.map_each([step] * self.count)
 
-class LocalParts(Kept[T]):
-    size = 0
+    def map_each(self, steps: Sequence[Step[T, U]]) -> "LocalPartitions[U]":
+        """A step for each partition."""
 
-    def __init__(self, partitions: Sequence[Callable[[], Iterable[T]]], runner: "LocalRunner") -> None:
-        self.partitions, self.runner = partitions, runner
-
-    def map(self, step: Step[T, U]) -> "LocalParts[U]":
-        def stepped(partition: Callable[[], Iterable[T]]) -> Iterable[U]:
+        def stepped(step: Step[T, U], partition: Callable[[], Iterable[T]]) -> Iterable[U]:
             return step(iter(partition()))
 
-        return LocalParts([partial(stepped, partition) for partition in self.partitions], self.runner)
+        pairs = zip(steps, self.partitions, strict=False)
+        return LocalPartitions([partial(stepped, *pair) for pair in pairs], self.runner)
 
-    def shuffle(self: "LocalParts[Any]", count: int, name: str) -> "LocalParts[Any]":
-        arrived: list[list[Any]] = [[] for _ in range(count)]
-        for pair in self.collect(name):
-            arrived[pair[0]].append(pair)
-        return LocalParts([values.copy for values in arrived], self.runner)
+    def shuffle(self: "LocalPartitions[Any]", count: int, name: str) -> Partitions[Any]:
+        store, _ = self._store(lambda pair: (pair[0], pair), name)
+        sources = range(self.count)
+        keys = ([(target, source) for source in sources] for target in range(count))
+        return LocalPartitions([partial(store.values, *arriving) for arriving in keys], self.runner)
 
-    def union(self, other: Any) -> "LocalParts[T]":
-        return LocalParts([*self.partitions, *other.partitions], self.runner)
+    def persist(self, name: str) -> Partitions[T]:
+        store, sizes = self._store(by_topic, name)
 
-    def meet(self, copied: Any) -> "LocalParts[Any]":
-        return self.map(partial(chain, copied.collect("Sharing a table")))
+        def stored(topic: str) -> Partitions[Any]:
+            partitions = [partial(store.values, (topic, source)) for source in range(self.count)]
+            return LocalPartitions(partitions, self.runner).measured(sizes[topic])
 
-    def keep(self, name: str) -> "LocalParts[T]":
-        return LocalParts([values.copy for values in self._by_partition(name)], self.runner)
+        return stored(VALUES).measured(sizes[VALUES], {topic: stored(topic) for topic in sizes if topic})
 
     def reduce(self, merge: Callable[[Iterator[T]], T], name: str) -> T:
-        return merge(value for _, value in self._stream(name))
+        values = self.stream(name)
+        try:
+            return merge(values)
+        finally:
+            values.close()
 
     def collect(self, name: str) -> list[T]:
-        return [value for values in self._by_partition(name) for value in values]
+        numbered = self.map(lambda values: [list(values)])._run(name)
+        return [value for _, values in sorted(numbered, key=lambda pair: pair[0]) for value in values]
 
-    def table(self, schema: pa.Schema, name: str, *, lazy: bool = False) -> pa.RecordBatchReader:
-        batches = (batch for _, batch in self._stream(name)) if lazy else self.collect(name)
-        return pa.RecordBatchReader.from_batches(schema, batches)
+    def after_broadcast(self, copied: Partitions[Any]) -> Partitions[Any]:
+        if not copied.runner.is_local:
+            return copied.runner.host(self).after_broadcast(copied)
+        # Earlier steps run first, so that this process holds one broadcast at a time.
+        settled = self if self.nbytes else self.persist("Sharing a table")
+        return settled.map(partial(chain, copied.collect("Sharing a table")))
 
-    def _by_partition(self, name: str) -> list[list[T]]:
-        values: list[list[T]] = [[] for _ in self.partitions]
-        for index, value in self._stream(name):
-            values[index].append(value)
-        return values
+    def stream(self, name: str) -> Generator[T]:
+        """The values as threads produce them. A slow reader holds the threads back."""
+        return (value for _, value in self._run(name))
 
-    def _stream(self, name: str) -> Iterator[tuple[int, T]]:
-        """Yield values with their partition as threads produce them. A slow reader holds the threads back."""
-        watcher, total = current_watcher(), len(self.partitions)
+    def iterate(self) -> Iterator[T]:
+        return (value for partition in self.partitions for value in partition())
+
+    def _store(self, address: Callable[[T], tuple[Any, Any]], name: str) -> tuple[SpillStore, Counter[Any]]:
+        """Store each value under its address and the partition that it came from."""
+        store = SpillStore(self.runner.parallelism * current_tuning().task_memory // 4)
+
+        def add(source: int, values: Iterator[T]) -> Iterator[Counter[Any]]:
+            sizes: Counter[Any] = Counter()
+            for key, value in map(address, values):
+                sizes[key] += store.add((key, source), value)
+                check_cancelled()
+            yield sizes
+
+        sizes: Counter[Any] = Counter()
+        for more in self.map_each([partial(add, source) for source in range(self.count)]).stream(name):
+            sizes.update(more)
+        return store, sizes
+
+    def _run(self, name: str) -> Generator[tuple[int, T]]:
+        watcher, total = current_watcher(), self.count
         watcher.begin(name)
-        ready: queue.Queue[tuple[int, Any]] = queue.Queue(4 * self.runner.parallelism)
-        stop = threading.Event()
+        ready: queue.Queue[tuple[int, Any]] = queue.Queue(2 * self.runner.parallelism)
+        waiting, stop = iter(range(total)), threading.Event()
 
         def hand_over(index: int, value: Any) -> None:
             while not stop.is_set():
-                try:
+                with suppress(queue.Full):
                     return ready.put((index, value), timeout=0.05)
-                except queue.Full:
-                    continue
 
-        def produce(index: int) -> None:
-            try:
-                with stopped_by(stop):
-                    check_cancelled()
-                    for value in self.partitions[index]():
-                        hand_over(index, value)
+        def produce() -> None:
+            for index in waiting:
+                try:
+                    with stopped_by(stop):
                         check_cancelled()
-                hand_over(index, _FINISHED)
-            except BaseException as error:
-                hand_over(index, error)
+                        for value in self.partitions[index]():
+                            hand_over(index, value)
+                            check_cancelled()
+                    hand_over(index, _FINISHED)
+                except BaseException as error:
+                    return hand_over(index, error)
 
-        with ThreadPoolExecutor(self.runner.parallelism) as pool:
-            try:
-                for index in range(total):
-                    pool.submit(produce, index)
-                done = 0
-                while done < total:
-                    index, value = self._next(ready)
-                    if isinstance(value, BaseException):
-                        raise value
-                    if value is _FINISHED:
-                        done += 1
-                        watcher.advance(done, total)
-                    else:
-                        yield index, value
-            finally:
-                stop.set()
+        # Python does not wait for daemons, so a reader that is left unfinished cannot hang it at exit.
+        threads = [
+            threading.Thread(target=produce, daemon=True) for _ in range(min(self.runner.parallelism, total))
+        ]
+        try:
+            for thread in threads:
+                thread.start()
+            done = 0
+            while done < total:
+                index, value = _next(ready)
+                if isinstance(value, BaseException):
+                    raise value
+                if value is _FINISHED:
+                    done += 1
+                    watcher.advance(done, total)
+                else:
+                    yield index, value
+        finally:
+            stop.set()
+            for thread in threads if threading.main_thread().is_alive() else ():
+                with suppress(RuntimeError):  # it has not started, or it is this one
+                    thread.join()
 
-    def _next(self, ready: queue.Queue[tuple[int, Any]]) -> tuple[int, Any]:
-        while (left := self.runner.deadline - time.monotonic()) > 0:
-            with suppress(queue.Empty):
-                return ready.get(timeout=min(left, 60))
-        raise TimeoutError
+
+def _next(ready: queue.Queue[T]) -> T:
+    """The thread that waits may itself be a task of another run."""
+    while True:
+        check_cancelled()
+        with suppress(queue.Empty):
+            return ready.get(timeout=0.1)
 
 
 class LocalRunner(Runner):
-    shares_memory = True
     task_seconds = 0.002
 
-    def __init__(self, seconds: float = math.inf) -> None:
-        """After `seconds`, its work ends with a `TimeoutError`."""
-        self.deadline = time.monotonic() + seconds
-        self.parallelism, self.task_memory = thread_count(), memory_override() or DEFAULT_MEMORY
+    def __init__(self, threads: int | None = None) -> None:
+        super().__init__()
+        self._threads = threads or thread_count()
 
-    def read(self, records: pa.Table) -> LocalParts[pa.RecordBatch]:
-        rows = max(-(-len(records) // self.parallelism), 1)
-        slices = [records.slice(start, rows) for start in range(0, len(records), rows)]
-        return LocalParts([part.to_batches for part in slices], self)
+    @property
+    def parallelism(self) -> int:
+        return self._threads
 
-    def scatter(self, values: Sequence[T]) -> LocalParts[T]:
-        return LocalParts([[value].copy for value in values], self)
+    @property
+    def task_memory(self) -> int:
+        return memory_override() or thread_memory(self._threads)
 
-    def close(self) -> None:
-        """Kept values go with their last reference."""
+    @property
+    def local(self) -> Runner:
+        return self
+
+    def scatter(self, values: Sequence[T]) -> LocalPartitions[T]:
+        return LocalPartitions([[value].copy for value in values], self)
+
+    def union(self, *parts: Any) -> Partitions[Any]:
+        return LocalPartitions([partition for part in parts for partition in part.partitions], self)

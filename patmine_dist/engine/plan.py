@@ -11,15 +11,21 @@ from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.structs import Int64s
 
 _BUNDLES_PER_TASK = 16
+_SMALLER_WHEN_IDLE = 4
 
 
 def task_count(runner: Runner, seconds: float, shares_database: bool) -> int:
     """More tasks forgive wrong estimates, but each has a price, and a projection of its own."""
-    if runner.shares_memory and runner.parallelism == 1 and current_tuning().task_cost == 1:
+    if runner.is_local and runner.parallelism == 1 and current_tuning().task_cost == 1:
         return 1
     most = max(16, 8 * runner.parallelism) if shares_database else max(8, 4 * runner.parallelism)
     worth_it = seconds / (runner.task_seconds * current_tuning().task_cost) / (1 if shares_database else 8)
-    return math.ceil(min(max(worth_it, 1), most) / runner.parallelism) * runner.parallelism
+    wanted = math.ceil(min(max(worth_it, 1), most))
+    if (
+        wanted < runner.parallelism
+    ):  # Idle cores are worth smaller tasks, but not a copy of the data for each.
+        return min(runner.parallelism, _SMALLER_WHEN_IDLE * wanted)
+    return math.ceil(wanted / runner.parallelism) * runner.parallelism
 
 
 def pack_tasks(costs: Any, sizes: Any, count: int, most_size: float) -> list[Int64s]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.arrays import add_up
 from patmine_dist.engine.batches import fold, join
-from patmine_dist.engine.keys import add_up
 from patmine_dist.kernels.structs import Int64s
 
 

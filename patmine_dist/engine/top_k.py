@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import places_in_runs, sort_rows, to_arrow
 from patmine_dist.engine.batches import Batch, fold, join, pick, route, row_count
-from patmine_dist.engine.blocks import Census
-from patmine_dist.engine.keys import places_in_runs, sort_rows, to_arrow
+from patmine_dist.engine.item_counts import ItemCounts
 from patmine_dist.engine.pipeline import Sizes
-from patmine_dist.engine.runner import Parts, Runner, T, each_many
+from patmine_dist.engine.runner import Partitions, Runner, T, each_many
 from patmine_dist.kernels.structs import Int64s
 
 Ranking = Callable[
@@ -19,15 +19,15 @@ Ranking = Callable[
 ]  # each row's group, and columns that put the best first
 
 
-def kth_item_counts(census: Census, eligible: Any, k: int, *, distinct: bool) -> Int64s:
+def kth_item_counts(item_counts: ItemCounts, eligible: Any, k: int, *, distinct: bool) -> Int64s:
     """Each group's k-th highest count among the eligible entries, or 0 if it has fewer."""
-    groups, counts = census.entry_groups[eligible], census.counts[eligible]
+    groups, counts = item_counts.entry_groups[eligible], item_counts.counts[eligible]
     order = np.lexsort((-counts, groups))
     groups, counts = groups[order], counts[order]
     if distinct:
         is_new = (np.diff(groups, prepend=-1) != 0) | (np.diff(counts, prepend=-1) != 0)
         groups, counts = groups[is_new], counts[is_new]
-    kth, is_kth = np.zeros(len(census.totals), np.int64), places_in_runs(groups) == k - 1
+    kth, is_kth = np.zeros(len(item_counts.totals), np.int64), places_in_runs(groups) == k - 1
     kth[groups[is_kth]] = counts[is_kth]
     return kth
 
@@ -60,8 +60,8 @@ def _keep_best(k: int, ranking: Ranking[Batch], batches: Iterator[Batch]) -> Ite
 
 
 def best_of(
-    found: Parts[Batch], k: int, ranking: Ranking[Batch], runner: Runner, group_count: int
-) -> Parts[Batch]:
+    found: Partitions[Batch], k: int, ranking: Ranking[Batch], runner: Runner, group_count: int
+) -> Partitions[Batch]:
     count, keep_best = min(runner.parallelism, max(group_count, 1)), partial(_keep_best, k, ranking)
     routed = found.map(keep_best).map(each_many(lambda batch: route(batch, ranking(batch)[0] % count)))
     return routed.shuffle(count, "Mining").map(lambda pairs: keep_best(batch for _, batch in pairs))

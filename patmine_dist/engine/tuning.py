@@ -8,24 +8,26 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from patmine_dist.errors import InputError
-from patmine_dist.kernels.itemsets.miner import Buffers
+from patmine_dist.kernels.buffers import Buffers
 
 MEMORY_VARIABLE = "PATMINE_TASK_MEMORY"
 DEFAULT_MEMORY = 1 << 30
 LEAST_MEMORY = 16 << 20
+LEAST_DERIVED_MEMORY = 64 << 20
 
 
 class Tuning(NamedTuple):
     task_memory: int  # bytes for one task's data, on top of Python and its libraries
     block_items: int  # items in one packed block
-    whole_bytes: int  # a packed database up to this size goes whole to every task
+    driver_bytes: int  # input, packed data or a result up to this size is handled on the driver
+    dictionary_bytes: int  # with more item counts than this, each group is mined inside one task
     task_cells: int  # items in one task's conditional databases
     pair_cells: int  # the most cells in the table of pair counts
     candidates: int  # candidates in one Apriori scan
     indexed_rules: int  # rules in one index of antecedents
     always_project: bool = False  # also in process, where threads can share the whole database
     task_cost: float = 1.0  # scales the work that is worth a task of its own, or a split
-    driver_seconds: float = 0.25  # how long the driver tries a small job before the cluster gets it
+    scan_bytes: int = 1 << 29  # input for one task
     unchecked_patterns: int = 1 << 25  # results that may be listed before counting them all first
     buffers: Buffers = Buffers()
 
@@ -35,7 +37,8 @@ def _within(memory: int) -> Tuning:
     return Tuning(
         task_memory=memory,
         block_items=min(memory // 128, 1 << 20),
-        whole_bytes=min(memory // 32, 16 << 20),
+        driver_bytes=min(memory // 16, 32 << 20),
+        dictionary_bytes=min(memory // 32, 16 << 20),
         task_cells=min(memory // 24, 1 << 27),
         pair_cells=min(memory // 64, 1 << 24),
         candidates=min(memory // 256, 1 << 22),

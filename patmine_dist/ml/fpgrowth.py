@@ -13,16 +13,20 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DataType, StructField, StructType
 
-from patmine_dist.engine.keys import to_arrow
+from patmine_dist.engine.arrays import to_arrow
+from patmine_dist.engine.database import read_database
+from patmine_dist.engine.listing import Listing
 from patmine_dist.engine.runner import each
-from patmine_dist.engine.spark import materialise, plain_names
+from patmine_dist.engine.sinks import ToCaller
+from patmine_dist.engine.spark.frames import from_frame, plain_names, quoted
+from patmine_dist.engine.spark.runner import SparkRunner
+from patmine_dist.engine.tables import check_columns
 from patmine_dist.errors import InputError
 from patmine_dist.ml.columns import column_named
 from patmine_dist.ml.persistence import Persistent
 from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.patterns.itemsets.mining import itemsets_and_totals
+from patmine_dist.patterns.itemsets.mining import itemset_schema, list_itemsets, querying
 from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
-from patmine_dist.patterns.tables import check_columns, in_memory, quoted, runner_for
 from patmine_dist.rules.association import association_rules
 from patmine_dist.rules.matching import Matched, indexes_needed, match, picks_for
 from patmine_dist.rules.recommendation import arrange_rules
@@ -123,12 +127,12 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
             basket_records(no_rows, BasketColumns())[1],
             arrange_rules(self._current_rules(), [], "confidence"),
         )
-        with runner_for(dataset) as runner:
+        with SparkRunner(dataset.sparkSession) as runner:
             # A column function keeps the other columns as they are, but pandas would shift a timestamp's
             # zone.
             if indexes_needed(rules) <= 1 and not pa.types.is_timestamp(layout.item):
                 predict = _prediction_function(
-                    index_rules(in_memory(rules), layout, False), no_rows.schema[0].dataType
+                    index_rules(rules.collect(), layout, False), no_rows.schema[0].dataType
                 )
                 return dataset.withColumn(
                     prediction, predict(sql.filter(items, lambda item: item.isNotNull()))
@@ -138,7 +142,8 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
             plain = dataset.toDF(*names)
             matched: Any = match(runner, runner.read(plain), layout, rules, _EVERY_ITEM, ["item"])
         schema = StructType([*plain.schema, StructField("predicted", plain.schema["items"].dataType)])
-        return matched.map(each(_with_prediction)).lazy_frame(schema).toDF(*dataset.columns, prediction)
+        predicted = matched.map(each(_with_prediction))
+        return predicted.as_rows(None, schema).toDF(*dataset.columns, prediction)
 
     def _save_data(self, path: str) -> dict[str, Any]:
         # Ascending items are the one global order that MLlib needs.
@@ -151,10 +156,13 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
             raise InputError(
                 f"{path} was saved before Spark 2.4, without its number of baskets. Fit the model again."
             )
-        itemsets = materialise(
+        stored = from_frame(
             spark.read.parquet(f"{path}/data").selectExpr("sort_array(items) as items", "freq")
         )
-        itemsets.count()
+        with stored.runner() as runner:  # The model must outlive its folder.
+            itemsets = ToCaller().write(
+                runner, Listing(stored.read(runner)), stored.schema, "Loading the model"
+            )
         return cls(itemsets, metadata["numTrainingRecords"])
 
     def __repr__(self) -> str:
@@ -214,7 +222,12 @@ class FPGrowth(Estimator[FPGrowthModel], _FPGrowthParams, Persistent):
         options = ItemsetOptions(
             items_col=self._items_column(dataset), min_count=1, min_support=self.getMinSupport() or None
         )
-        itemsets, totals = itemsets_and_totals(dataset, options)
-        model = FPGrowthModel(itemsets, int(totals.sum()))
+        records, layout = basket_records(dataset, options)
+        with records.table.runner() as runner:
+            database, schema = read_database(runner, records, layout), itemset_schema(layout)
+            rows = list_itemsets(database, querying(layout, options)(database), options.max_patterns, schema)
+            model = FPGrowthModel(
+                ToCaller().write(runner, rows, schema), int(database.item_counts.totals.sum())
+            )
         model._resetUid(self.uid)
         return self._copyValues(model)

@@ -1,7 +1,7 @@
 """`PrefixSpan`, with the parameters, defaults and columns of MLlib's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from patmine_dist.engine.spark import freed_by
+from patmine_dist.engine.spark.frames import freed_by
 from patmine_dist.errors import InputError
 from patmine_dist.ml.columns import column_named
 from patmine_dist.patterns.growth import list_patterns
@@ -21,9 +21,10 @@ from patmine_dist.patterns.sequences import SequenceOptions, sequence_subject
 class _MLlibOptions(SequenceOptions):
     share: float
 
-    def min_counts(self, totals: Iterable[int]) -> list[int]:
+    @property
+    def min_counts(self) -> Callable[[Iterable[int]], list[int]]:
         """MLlib multiplies in floating point, so 0.28 of 25 is 8."""
-        return [max(math.ceil(total * self.share), 1) for total in totals]
+        return lambda totals: [max(math.ceil(total * self.share), 1) for total in totals]
 
 
 class PrefixSpan(Params):
@@ -101,7 +102,7 @@ class PrefixSpan(Params):
             raise InputError(f"maxPatternLength must be 1 or more, not {longest}.")
         column = column_named(self.getSequenceCol(), dataset)
         options = _MLlibOptions(sequence_col=column, share=share, min_count=1, max_len=longest)
-        found = list_patterns(sequence_subject(dataset, options), options)
+        found = list_patterns(dataset, sequence_subject(dataset, options), options)
         no_elements = sql.array().cast(found.schema["sequence"].dataType)
         # Nothing is null. This only says so in the schema, as MLlib does.
         columns = sql.coalesce("sequence", no_elements), sql.coalesce("freq", sql.lit(0))

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType, IntegerType, StructField, StructType
 
-from patmine_dist.engine.spark import plain_names
+from patmine_dist.engine.spark.frames import plain_names
 from patmine_dist.errors import InputError
 from patmine_dist.patterns.classes.discriminative import find_discriminative
 from patmine_dist.patterns.classes.examples import Examples, check_one_row_each, frequent_set

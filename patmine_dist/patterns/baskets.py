@@ -1,29 +1,99 @@
 """Turn a caller's table, of baskets or of line items, into the one layout that the engine reads."""
 
-from functools import reduce
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import batch_of, cast, factorize, list_parts, to_arrow
 from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.keys import factorize, factorize_rows, to_arrow, whole
+from patmine_dist.engine.records import RecordTable
+from patmine_dist.engine.runner import each
+from patmine_dist.engine.runs import RecordKey
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
-from patmine_dist.patterns.options import BasketColumns, as_list
-from patmine_dist.patterns.tables import is_spark, plain_type, quoted, schema_of, select
+from patmine_dist.patterns.options import BasketColumns, as_list, as_names
+from patmine_dist.patterns.tables import plain_type, select
+
+_ROW = "patmine row"
 
 
-def basket_records(data: Any, columns: BasketColumns, *, with_ids: bool = False) -> tuple[Any, Layout]:
-    table = select(data, columns.columns, columns.items_col)
-    schema = schema_of(table)
-    layout = layout_of(schema, columns, _item_type(schema, columns), with_ids)
-    return gather(table, columns, layout), layout
+def basket_records(
+    data: Any, columns: BasketColumns, *, with_ids: bool = False
+) -> tuple[RecordTable, Layout]:
+    table = select(data, columns.columns, columns.items_col, columns.column_types)
+    layout = layout_of(table.schema, columns, _item_type(table.schema, columns), with_ids)
+    return gather(
+        table, columns, layout, [columns.item_col or columns.items_col], lambda parts: parts[0]
+    ), layout
 
 
-def gather(table: Any, columns: BasketColumns, layout: Layout) -> Any:
-    """One row for each basket, with the columns of the layout. Here the items may be of any type."""
-    return _on_spark(table, columns, layout) if is_spark(table) else _in_process(table, columns, layout)
+def gather(
+    table: LazyTable,
+    columns: BasketColumns,
+    layout: Layout,
+    part_columns: Sequence[str],
+    combine: Callable[[list[pa.Array]], pa.Array],
+) -> RecordTable:
+    """A record for each basket. `combine` makes its items, or one of them, of the part columns."""
+    ids, are_lines = columns.id_columns, columns.item_col is not None
+    if layout.id and not ids:
+        if table.spark:
+            raise InputError(
+                f"Rows on Spark have no order, so naming {layout.noun} needs {option('id_col')}."
+            )
+        table, ids = table.with_row_numbers(_ROW), [_ROW]
+    keys = list(dict.fromkeys([*ids, *columns.group_columns]))
+    names = [*keys, *part_columns, *as_names(columns.weight_col)]
+    schema = pa.schema((f"c{place}", table.schema.field(name).type) for place, name in enumerate(names))
+    types, groups = list(map(plain_type, schema.types)), columns.group_columns
+    parts = slice(len(keys), len(keys) + len(part_columns))
+
+    def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.RecordBatch.from_arrays(
+            list(map(_plain_or_encoded, map(batch.column, names), types)), schema.names
+        )
+
+    def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
+        def key(name: str) -> pa.Array:
+            return cast(batch.column(keys.index(name)), types[keys.index(name)])
+
+        lists = batch.columns[parts]
+        if are_lines:
+            starts, values = list_parts(lists[0])[0], combine([column.flatten() for column in lists])
+            records = {"items": pa.LargeListArray.from_arrays(to_arrow(starts), values)}
+        else:
+            records = {"items": combine(lists)}
+        if len(names) > parts.stop:
+            records["weight"] = (
+                _shared_weights(batch.columns[-1]) if are_lines else cast(batch.columns[-1], types[-1])
+            )
+        if layout.id:
+            records["id"] = (
+                pa.StructArray.from_arrays(list(map(key, ids)), ids) if len(ids) > 1 else key(ids[0])
+            )
+        return batch_of(records | {f"key{place}": key(name) for place, name in enumerate(groups)})
+
+    record_key = RecordKey(len(keys), list(map(keys.index, columns.receipt_columns))) if are_lines else None
+    return RecordTable(table.map(each(arranged), schema), record_key, convert)
+
+
+def _plain_or_encoded(values: pa.Array, wanted: pa.DataType) -> pa.Array:
+    is_encoded = pa.types.is_dictionary(values.type) and values.type.value_type == wanted
+    return values if is_encoded or is_list(values.type) else cast(values, wanted)
+
+
+def _shared_weights(lists: pa.Array) -> pa.Array:
+    """The weight that the lines of each record agree on. If any do not, all are null."""
+    starts, weights = list_parts(lists)
+    codes, firsts = factorize(weights)[0], starts[:-1]
+    first = weights.take(to_arrow(firsts)).cast(plain_type(weights.type))
+    return (
+        first
+        if (codes == np.repeat(codes[firsts], np.diff(starts))).all()
+        else pa.nulls(len(first), first.type)
+    )
 
 
 def item_values(keyword: str, values: Any, item_type: pa.DataType) -> pa.Array:
@@ -81,73 +151,3 @@ def layout_of(schema: pa.Schema, columns: BasketColumns, item: pa.DataType, with
     ids = fields(columns.id_columns)
     id_type = pa.struct(ids) if len(ids) > 1 else ids[0].type if ids else pa.int64()
     return Layout(item, pa.schema(fields(columns.group_columns)), id_type if with_ids else None)
-
-
-def _in_process(table: pa.Table, columns: BasketColumns, layout: Layout) -> pa.Table:
-    for place, field in enumerate(table.schema):
-        if not is_list(field.type):
-            table = table.set_column(place, field.name, table[place].cast(plain_type(field.type)))
-    records: dict[str, Any] = {}
-    if columns.item_col is None:
-        records["items"] = table[columns.items_col]
-        if columns.weight_col:
-            records["weight"] = table[columns.weight_col]
-    else:
-        table, records = _gather_lines(table, columns)
-    records |= {f"key{place}": table[name] for place, name in enumerate(columns.group_columns)}
-    if layout.id:
-        names = columns.id_columns
-        ids = [whole(table[name]) for name in names] or [to_arrow(np.arange(len(table)))]
-        records["id"] = pa.StructArray.from_arrays(ids, names) if len(ids) > 1 else ids[0]
-    return pa.Table.from_arrays(list(records.values()), list(records))
-
-
-def _gather_lines(lines: pa.Table, columns: BasketColumns) -> tuple[pa.Table, dict[str, Any]]:
-    """The keys of each basket, and its items and weight."""
-    names = list(dict.fromkeys([*columns.basket_columns, *columns.group_columns]))
-    baskets, keys, count = factorize_rows([whole(lines[name]) for name in names], len(lines))
-    table = pa.Table.from_arrays(keys, names)
-    order, starts = to_arrow(np.argsort(baskets, kind="stable")), np.zeros(count + 1, np.int64)
-    np.cumsum(np.bincount(baskets, minlength=count), out=starts[1:])
-    is_null = reduce(pc.or_, (pc.is_null(whole(table[name])) for name in columns.receipt_columns))
-    items = whole(lines[columns.item_col]).take(order)
-    records = {"items": pa.LargeListArray.from_arrays(to_arrow(starts), items, mask=is_null)}
-    if columns.weight_col:
-        weights = whole(lines[columns.weight_col])
-        first = weights.take(order.take(to_arrow(starts[:-1])))
-        differs = factorize_rows([to_arrow(baskets), weights], len(lines))[0] != baskets
-        records["weight"] = pa.nulls(count, first.type) if differs.any() else first
-    return table, records
-
-
-def _on_spark(table: Any, columns: BasketColumns, layout: Layout) -> Any:
-    from pyspark.sql import functions as sql
-
-    def column(name: Any) -> Any:
-        return sql.col(quoted(name))
-
-    ids, with_ids = columns.id_columns, layout.id is not None
-    if with_ids and not ids:
-        raise InputError(f"Rows on Spark have no order, so naming {layout.noun} needs {option('id_col')}.")
-    named = {f"key{place}": column(name) for place, name in enumerate(columns.group_columns)}
-    named |= {f"id{place}": column(name) for place, name in enumerate(ids)}
-    keys, values = list(named), {"items": column(columns.item_col or columns.items_col)}
-    if columns.weight_col:
-        values["weight"] = column(columns.weight_col)
-    table = table.select(*(value.alias(name) for name, value in (named | values).items()))
-
-    if columns.item_col is not None:
-        gathered = {"items": "collect_list(items)", "null_items": "count_if(items is null)"}
-        if columns.weight_col:
-            gathered["weight"] = (
-                "if(min(weight) = max(weight) and count(weight) = count(1), min(weight), null)"
-            )
-        table = table.groupBy(*keys).agg(
-            *(sql.expr(formula).alias(name) for name, formula in gathered.items())
-        )
-        has_key = " and ".join(f"id{ids.index(name)} is not null" for name in columns.receipt_columns)
-        table = table.withColumn("items", sql.expr(f"if({has_key}, items, null)"))
-    if with_ids:
-        parts = [sql.col(f"id{place}").alias(name) for place, name in enumerate(ids)]
-        table = table.withColumn("id", sql.struct(*parts) if len(parts) > 1 else parts[0])
-    return table.drop(*(f"id{place}" for place in range(len(ids))))

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import to_arrow, to_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.engine.growth.streams import pack_streams, windows_of
 from patmine_dist.engine.itemsets.windows import windows_as_baskets
-from patmine_dist.engine.keys import to_arrow, to_lists
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.episodes.sweeps import DIAMOND, PARALLEL, SERIAL
 from patmine_dist.kernels.episodes.winepi import Winepi
@@ -19,7 +19,7 @@ from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import RecordOptions, as_names, check_choice
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised, schema_of
+from patmine_dist.patterns.tables import materialised
 from patmine_dist.patterns.times.clock import clock_of
 from patmine_dist.patterns.times.durations import SECONDS, Length, parse_duration
 from patmine_dist.patterns.times.ticks import Ticker, ticker_of
@@ -61,6 +61,10 @@ class EpisodeOptions(RecordOptions):
     def part_columns(self) -> list[str]:
         return [str(self.item_col), str(self.time_col)]
 
+    @property
+    def part_types(self) -> dict[str, str]:
+        return {str(self.time_col): "time"}
+
 
 def frequent_episodes(data: Any, **keywords: Any) -> Any:
     """Find the events that many sliding windows of a stream hold, as `episode`, `freq` and `support`.
@@ -86,18 +90,18 @@ def frequent_episodes(data: Any, **keywords: Any) -> Any:
 def stream_episodes(data: Any, **keywords: Any) -> Any:
     """As `frequent_episodes`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = EpisodeOptions(**keywords)
-    return list_patterns(episode_subject(data, options), options)
+    return list_patterns(data, episode_subject(data, options), options)
 
 
 def count_episodes(data: Any, **keywords: Any) -> Any:
     """Count the frequent episodes of each `size` without listing them."""
     options = EpisodeOptions(**keywords)
-    return count_patterns(episode_subject(data, options), options)
+    return count_patterns(data, episode_subject(data, options), options)
 
 
 def episode_subject(data: Any, options: EpisodeOptions) -> Subject:
-    table = record_columns(data, options, holds_lists=False)
-    items, times = map(schema_of(table).field, options.part_columns)
+    table = record_columns(data, options)
+    items, times = map(table.schema.field, options.part_columns)
     item, ticker = (
         scalar_type(items.name, items.type),
         ticker_of(clock_of(times.name, times.type), options.tick),

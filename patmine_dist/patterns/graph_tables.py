@@ -3,21 +3,23 @@
 A line has: whether it is an edge; an edge's source, target and label; a vertex's id, label and extras.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import list_parts, to_numpy
+from patmine_dist.engine.arrays import batch_of, cast, list_parts, to_numpy
+from patmine_dist.engine.runner import each
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.graphs.labels import LabelTypes
 from patmine_dist.patterns.graphs.options import GraphColumns
 from patmine_dist.patterns.graphs.parts import GraphName, GraphParts, from_ids
-from patmine_dist.patterns.tables import column_names, is_spark, quoted, schema_of, select
+from patmine_dist.patterns.tables import column_names, select, source_of
 from patmine_dist.progress import log
 
 Types = dict[str, pa.DataType]
@@ -25,19 +27,21 @@ Types = dict[str, pa.DataType]
 _IS_EDGE, _EDGE_LABEL = "patmine 0", "patmine 3"
 
 
-def as_lines(vertices: Any, options: GraphColumns) -> tuple[Any, list[str], LabelTypes]:
+def as_lines(vertices: LazyTable, options: GraphColumns) -> tuple[LazyTable, list[str], LabelTypes]:
     """The table, the columns that hold a line, and the types of the labels."""
-    if is_spark(vertices) != is_spark(options.edges):
-        raise InputError("The vertices and the edges must both be Spark DataFrames, or both be in memory.")
+    if bool(vertices.spark) != bool(source_of(options.edges).spark):
+        raise InputError("The vertices and the edges must both be on Spark, or both be in this process.")
     shared, own = options.shared_columns, options.part_columns
     is_labelled = has_edge_labels(column_names(options.edges), shared, options, "The edges")
     wanted = options.edge_columns[: 2 + is_labelled]
-    edges = select(options.edges, list(dict.fromkeys([*shared, *wanted])), "")
+    edges = select(options.edges, [*shared, *wanted], types=options.column_types)
     of_vertex, of_edge = (
-        {field.name: scalar_type(field.name, field.type) for field in schema_of(table)}
+        {field.name: scalar_type(field.name, field.type) for field in table.schema}
         for table in (vertices, edges)
     )
-    if not is_spark(edges) and not len(edges):  # its types are only a guess
+    if all(map(pa.types.is_null, edges.schema.types)) or _is_empty(
+        options.edges
+    ):  # its types are only a guess
         of_edge |= {column: of_vertex[column] for column in shared} | dict.fromkeys(
             wanted[:2], of_vertex[own[0]]
         )
@@ -46,12 +50,15 @@ def as_lines(vertices: Any, options: GraphColumns) -> tuple[Any, list[str], Labe
     _agree(of_vertex, own[0], of_edge, wanted[:2])
 
     parts, kept = [f"patmine {place}" for place in range(4 + len(own))], {name: name for name in shared}
-    vertices = _side(vertices, False, kept | dict(zip(parts[4:], own, strict=True)), of_vertex)
-    edges = _side(edges, True, kept | dict(zip(parts[1:], wanted, strict=False)), of_edge)
-    if is_spark(vertices):
-        lines = vertices.unionByName(edges, allowMissingColumns=True)
-    else:
-        lines = pa.concat_tables([vertices, edges], promote_options="default")
+    of_vertices, of_edges = (
+        kept | dict(zip(parts[4:], own, strict=True)),
+        kept | dict(zip(parts[1:], wanted, strict=False)),
+    )
+    types = {_IS_EDGE: pa.bool_(), _EDGE_LABEL: pa.string()} | {
+        new: of_vertex[old] for new, old in of_vertices.items()
+    }
+    schema = pa.schema(types | {new: of_edge[old] for new, old in of_edges.items()})
+    lines = _side(vertices, False, of_vertices, schema).union(_side(edges, True, of_edges, schema))
     return lines, parts, LabelTypes.of(of_vertex[own[1]], of_edge[wanted[2]] if is_labelled else pa.string())
 
 
@@ -91,16 +98,16 @@ def _agree(of_vertex: Types, column: str, of_edge: Types, others: Sequence[str])
     of_edge |= dict.fromkeys(others, of_vertex[column])
 
 
-def _side(table: Any, is_edge: bool, old_names: dict[str, str], types: Types) -> Any:
-    """One table's lines. The column of edge labels is there even if the edges have none."""
-    if not is_spark(table):
-        columns = {new: table[old].cast(types[old]) for new, old in old_names.items()}
-        return pa.table(
-            {_IS_EDGE: pa.repeat(is_edge, len(table)), _EDGE_LABEL: pa.nulls(len(table))} | columns
-        )
-    from pyspark.sql import functions as sql
+def _is_empty(table: Any) -> bool:
+    return isinstance(table, Sized) and not len(table)
 
-    named = {_IS_EDGE: sql.lit(is_edge)} | ({_EDGE_LABEL: sql.lit(None).cast("string")} if is_edge else {})
-    for new, old in old_names.items():
-        named[new] = sql.col(quoted(old)).cast("long") if types[old] == pa.int64() else sql.col(quoted(old))
-    return table.select(*(column.alias(name) for name, column in named.items()))
+
+def _side(table: LazyTable, is_edge: bool, old_names: dict[str, str], schema: pa.Schema) -> LazyTable:
+    """One table's lines, with nulls in the columns of the other."""
+
+    def as_lines(batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = {field.name: pa.nulls(len(batch), field.type) for field in schema}
+        columns |= {new: cast(batch[old], schema.field(new).type) for new, old in old_names.items()}
+        return batch_of(columns | {_IS_EDGE: pa.repeat(is_edge, len(batch))})
+
+    return table.map(each(as_lines), schema)

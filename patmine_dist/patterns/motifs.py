@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.blocks import check_weights
+from patmine_dist.engine.arrays import to_arrow, to_lists, to_numpy, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import to_arrow, to_lists, to_numpy, with_lists
+from patmine_dist.engine.item_counts import check_weights
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.walker import Found
 from patmine_dist.kernels.itemsets.baskets import starts_of
@@ -20,7 +20,7 @@ from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import RecordOptions, check_whole
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised, plain_type, schema_of
+from patmine_dist.patterns.tables import materialised, plain_type
 
 WILDCARD = "."
 _NO_LIMIT = 2**31
@@ -67,13 +67,13 @@ def maximal_motifs(data: Any, **keywords: Any) -> Any:
 def stream_motifs(data: Any, **keywords: Any) -> Any:
     """As `maximal_motifs`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = MotifOptions(**keywords)
-    return list_patterns(motif_subject(data, options), options)
+    return list_patterns(data, motif_subject(data, options), options)
 
 
 def count_motifs(data: Any, **keywords: Any) -> Any:
     """Count the maximal motifs of each `size`, their number of letters, without listing them."""
     options = replace(MotifOptions(**keywords), with_positions=False)
-    return count_patterns(motif_subject(data, options), options)
+    return count_patterns(data, motif_subject(data, options), options)
 
 
 def motif_subject(data: Any, options: MotifOptions) -> Subject:
@@ -81,8 +81,8 @@ def motif_subject(data: Any, options: MotifOptions) -> Subject:
     if options.with_positions and not is_single:
         options = replace(options, with_ids=True)
     name = options.part_columns[0]
-    table = record_columns([data] if is_single else data, options, holds_lists=False)
-    if (stored := plain_type(schema_of(table).field(name).type)) not in (pa.string(), pa.large_string()):
+    table = record_columns([data] if is_single else data, options)
+    if (stored := plain_type(table.schema.field(name).type)) not in (pa.string(), pa.large_string()):
         raise InputError(f"The column {name!r} must hold text, not {stored}. See {option('sequence_col')}.")
     records, layout = gather_records(table, options, pa.int32(), "strings")
     positions = pa.list_(pa.int64()) if is_single else pa.list_(pa.list_(pa.int64()))

@@ -117,10 +117,17 @@ class BasketColumns:
         ]
         return [name for name in dict.fromkeys(named) if name is not None]
 
+    @property
+    def column_types(self) -> dict[str, str]:
+        """What columns are used as, for the files that store only text."""
+        return dict.fromkeys(as_names(self.weight_col), "integer") | (
+            {} if self.item_col else {self.items_col: "list"}
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """Which patterns are wanted, in any family."""
+    """Which patterns are wanted, in any family, and where they go."""
 
     min_support: Number | None = None
     min_count: int | None = None
@@ -128,6 +135,8 @@ class Limits:
     min_len: int = 1
     max_len: int | None = None
     max_patterns: int = MAX_PATTERNS
+    output: Any = None
+    overwrite: bool = False
 
     def __post_init__(self) -> None:
         self.check_threshold()
@@ -152,11 +161,12 @@ class Limits:
                 f"Give a threshold: {option('min_support')}, {option('min_count')} or {option('top_k')}."
             )
 
-    def min_counts(self, totals: Iterable[int]) -> list[int]:
-        """For each total, the lowest count that meets both thresholds."""
-        share = exact_number("min_support", self.min_support or 0)
-        return [
-            max(-(-total * share.numerator // share.denominator), self.min_count or 1) for total in totals
+    @property
+    def min_counts(self) -> Callable[[Iterable[int]], list[int]]:
+        """Gives, for each total, the lowest count that meets both thresholds."""
+        share, least = exact_number("min_support", self.min_support or 0), self.min_count or 1
+        return lambda totals: [
+            max(-(-total * share.numerator // share.denominator), least) for total in totals
         ]
 
 
@@ -219,3 +229,12 @@ class RecordOptions(Limits):
         """All input columns that the call reads."""
         others = (as_names(names) for names in (self.group_by, self.weight_col, self.id_col))
         return list(dict.fromkeys(chain(self.key_columns, self.part_columns, *others)))
+
+    @property
+    def part_types(self) -> dict[str, str]:
+        """What the part columns are used as, for the files that store only text."""
+        return {}
+
+    @property
+    def column_types(self) -> dict[str, str]:
+        return dict.fromkeys(as_names(self.weight_col), "integer") | self.part_types

@@ -5,42 +5,47 @@ from typing import Any
 
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import cast
 from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.keys import whole
+from patmine_dist.engine.records import RecordTable
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.patterns.baskets import gather, layout_of
 from patmine_dist.patterns.options import BasketColumns, RecordOptions
-from patmine_dist.patterns.tables import is_spark, plain_type, quoted, schema_of, select
+from patmine_dist.patterns.tables import plain_type, select
 
 _RECORD = "patmine record"
 
 
-def record_columns(data: Any, options: RecordOptions, *, holds_lists: bool = True) -> Any:
+def record_columns(data: Any, options: RecordOptions) -> LazyTable:
     """The columns that the call reads. A plain list is the first of those that hold a record."""
-    return select(
-        data, options.columns, options.part_columns[0], holds_lists=holds_lists and not options.key_columns
-    )
+    return select(data, options.columns, options.part_columns[0], options.column_types)
 
 
 def gather_records(
-    table: Any, options: RecordOptions, label: pa.DataType, noun: str, part_columns: Sequence[str] = ()
-) -> tuple[Any, Layout]:
-    """Rows in the engine's layout, except that `items` is still what the caller gave.
+    table: LazyTable,
+    options: RecordOptions,
+    label: pa.DataType,
+    noun: str,
+    part_columns: Sequence[str] = (),
+    *,
+    takes_dictionary: bool = False,
+) -> tuple[RecordTable, Layout]:
+    """Records in the engine's layout, except that `items` is still what the caller gave.
 
-    That is a struct of the `part_columns` (by default those of the options), under the names `part0`,
-    `part1`, ..., or a list of such structs if the options have `key_columns`.
+    That is a struct of the `part_columns` (by default those of the options), or a list of such structs
+    if the options have `key_columns`. If the family `takes_dictionary`, its first part may stay encoded.
     """
-    parts = {f"part{place}": name for place, name in enumerate(part_columns or options.part_columns)}
+    names = part_columns or options.part_columns
+    types = [plain_type(table.schema.field(name).type) for name in names]
     shared: dict[str, Any] = {"group_by": options.group_by, "weight_col": options.weight_col}
     if options.key_columns:
         columns = BasketColumns(basket_col=options.key_columns, item_col=_RECORD, **shared)
     else:
         columns = BasketColumns(items_col=_RECORD, id_col=options.id_col, **shared)
-    layout = layout_of(schema_of(table), columns, label, options.with_ids)._replace(noun=noun)
-    if is_spark(table):
-        from pyspark.sql import functions as sql
+    layout = layout_of(table.schema, columns, label, options.with_ids)._replace(noun=noun)
 
-        fields = (sql.col(quoted(name)).alias(part) for part, name in parts.items())
-        return gather(table.withColumn(_RECORD, sql.struct(*fields)), columns, layout), layout
-    arrays = [whole(table[name].cast(plain_type(table[name].type))) for name in parts.values()]
-    table = table.append_column(_RECORD, pa.StructArray.from_arrays(arrays, list(parts)))
-    return gather(table, columns, layout), layout
+    def as_struct(parts: list[pa.Array]) -> pa.Array:
+        plain = [*parts[:takes_dictionary], *map(cast, parts[takes_dictionary:], types[takes_dictionary:])]
+        return pa.StructArray.from_arrays(plain, [f"part{place}" for place in range(len(plain))])
+
+    return gather(table, columns, layout, names, as_struct), layout

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.grower import Grower
 from patmine_dist.kernels.growth.walker import Found
@@ -21,7 +21,7 @@ from patmine_dist.patterns.baskets import is_list, scalar_type
 from patmine_dist.patterns.growth import Flatten, Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import Names, RecordOptions, as_names
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised, schema_of
+from patmine_dist.patterns.tables import materialised
 from patmine_dist.patterns.times.clock import Clock, clock_of
 from patmine_dist.patterns.times.durations import Length, parse_duration
 
@@ -74,6 +74,10 @@ class SequenceOptions(RecordOptions):
             return as_names(self.sequence_col) or ["sequence"]
         return [str(self.item_col), str(self.time_col)]
 
+    @property
+    def part_types(self) -> dict[str, str]:
+        return {self.part_columns[-1]: "sequence" if self.item_col is None else "time"}
+
 
 def frequent_sequences(data: Any, **keywords: Any) -> Any:
     """Find the sequences of itemsets that many sequences hold, as `sequence`, `freq` and `support`.
@@ -100,18 +104,18 @@ def frequent_sequences(data: Any, **keywords: Any) -> Any:
 def stream_sequences(data: Any, **keywords: Any) -> Any:
     """As `frequent_sequences`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = SequenceOptions(**keywords)
-    return list_patterns(sequence_subject(data, options), options)
+    return list_patterns(data, sequence_subject(data, options), options)
 
 
 def count_sequences(data: Any, **keywords: Any) -> Any:
     """Count the frequent sequences of each `size` without listing them."""
     options = SequenceOptions(**keywords)
-    return count_patterns(sequence_subject(data, options), options)
+    return count_patterns(data, sequence_subject(data, options), options)
 
 
 def sequence_subject(data: Any, options: SequenceOptions) -> Subject:
     table = record_columns(data, options)
-    schema, name = schema_of(table), options.part_columns[0]
+    schema, name = table.schema, options.part_columns[0]
     flatten: Flatten
     if options.key_columns:
         clock = clock_of(str(options.time_col), schema.field(str(options.time_col)).type)
@@ -119,7 +123,7 @@ def sequence_subject(data: Any, options: SequenceOptions) -> Subject:
     else:
         clock = Clock("Without a time column, time is an element's position. That")
         item, flatten = _item_type(name, schema.field(name).type), _from_arrays
-    records, layout = gather_records(table, options, item, "sequences")
+    records, layout = gather_records(table, options, item, "sequences", takes_dictionary=True)
     fields = [("sequence", pa.list_(pa.list_(item)))]
     return Subject(records, layout, flatten, _grower(clock, options), fields, decode_sequences)
 

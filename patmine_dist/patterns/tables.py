@@ -1,40 +1,97 @@
-"""What callers pass as data: a Spark DataFrame, a table in memory, or a list of records."""
+"""What callers pass as data: a scan, a Spark DataFrame, a table in memory, or a list of records."""
 
-import inspect
+from __future__ import annotations
+
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from patmine_dist.engine.local import LocalRunner
-from patmine_dist.engine.runner import Runner
-from patmine_dist.engine.tuning import tuned
+from patmine_dist.engine.tables import LazyTable, Source, check_columns, from_arrow
 from patmine_dist.errors import InputError
 
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
-def is_spark(data: Any) -> bool:
-    return any(
-        base.__name__ == "DataFrame" and base.__module__.startswith("pyspark.sql")
-        for base in type(data).__mro__
+
+@dataclass(frozen=True)
+class InMemory(Source):
+    """A plain list is the column `main`."""
+
+    data: Any
+    main: str = ""
+    spark = None
+
+    @property
+    def column_names(self) -> list[Any]:
+        data = self.data
+        if isinstance(data, Mapping):
+            return list(data)
+        if hasattr(data, "to_batches") or isinstance(data, pa.RecordBatch):
+            return list(data.schema.names)
+        return list(getattr(data, "columns", []))
+
+    def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
+        try:
+            table = _as_table(self.data, list(columns), self.main)
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"A text holds {error.object[error.start]!r}, which is not a character."
+            ) from error
+        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
+            raise InputError(
+                f"The values of one column must all have one type: {'; '.join(map(str, error.args))}"
+            ) from error
+        check_columns(columns, table.column_names)
+        table = table.select(columns)
+        for place, field in enumerate(table.schema):
+            if field.type == pa.null() and (types or {}).get(field.name) in ("list", "sequence"):
+                table = table.set_column(place, field.name, pa.nulls(len(table), pa.list_(pa.null())))
+        return from_arrow(table)
+
+
+def frame_of(data: Any) -> DataFrame | None:
+    bases = type(data).__mro__
+    return (
+        data
+        if any(b.__name__ == "DataFrame" and b.__module__.startswith("pyspark.sql") for b in bases)
+        else None
     )
 
 
-@contextmanager
-def runner_for(data: Any) -> Iterator[Runner]:
-    runner: Runner
-    if is_spark(data):
-        from patmine_dist.engine.spark import SparkRunner
+def source_of(data: Any, main: str = "") -> Source:
+    if isinstance(data, Source):
+        return data
+    if (frame := frame_of(data)) is None:
+        return InMemory(data, main)
+    from patmine_dist.engine.spark.frames import FrameSource
 
-        runner = SparkRunner(data.sparkSession)
-    else:
-        runner = LocalRunner()
-    try:
-        with tuned(task_memory=runner.task_memory):
-            yield runner
-    finally:
-        runner.close()
+    return FrameSource(frame)
+
+
+def select(
+    data: Any, columns: Sequence[str], main: str = "", types: Mapping[str, str] | None = None
+) -> LazyTable:
+    """These columns of any data. A plain list is the column `main`."""
+    return source_of(data, main).select(list(dict.fromkeys(columns)), types)
+
+
+def column_names(data: Any) -> list[Any]:
+    """The columns of any table. A plain list has none."""
+    return source_of(data).column_names
+
+
+def in_memory(table: Any) -> pa.Table:
+    return table if isinstance(table, pa.Table) else select(table, column_names(table)).collect()
+
+
+def free(result: Any) -> None:
+    """Let go of what the executors hold of a result."""
+    if hasattr(result, "unpersist"):
+        result.unpersist()
 
 
 def materialised(result: Any) -> Any:
@@ -63,87 +120,12 @@ def as_type(name: str, values: pa.Array, wanted: pa.DataType) -> pa.Array:
     raise InputError(f"The column {name!r} holds {plain_type(values.type)}, but the data has {wanted} there.")
 
 
-def check_columns(wanted: list[str], found: list[Any]) -> None:
-    for name in wanted:
-        if name not in found:
-            raise InputError(
-                f"The input has no column {name!r}. Its columns are: {', '.join(map(str, found))}."
-            )
-        if found.count(name) > 1:
-            raise InputError(f"The input has more than one column called {name!r}.")
-
-
-def select(data: Any, columns: list[str], main: str, *, holds_lists: bool = True) -> Any:
-    """These columns, as a Spark DataFrame or a `pyarrow.Table`. A plain list is the column `main`."""
-    if is_spark(data):
-        if data.isStreaming:
-            raise InputError("A streaming DataFrame cannot be mined. Mine each batch, in `foreachBatch`.")
-        check_columns(columns, data.columns)
-        return data.select(*map(quoted, columns))
-    try:
-        table = _as_table(data, columns, main)
-    except UnicodeEncodeError as error:
-        raise InputError(f"A text holds {error.object[error.start]!r}, which is not a character.") from error
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
-        raise InputError(
-            f"The values of one column must all have one type: {'; '.join(map(str, error.args))}"
-        ) from error
-    check_columns(columns, table.column_names)
-    table = table.select(columns)
-    if main in columns and table[main].type == pa.null() and holds_lists:  # no value tells its type
-        return table.set_column(columns.index(main), main, pa.nulls(len(table), pa.list_(pa.null())))
-    return table
-
-
-def column_names(data: Any) -> list[Any]:
-    """The columns of any table. A plain list has none."""
-    if isinstance(data, Mapping):
-        return list(data)
-    return list(
-        data.column_names if isinstance(data, pa.Table | pa.RecordBatch) else getattr(data, "columns", [])
-    )
-
-
-def in_memory(table: Any) -> pa.Table:
-    if not is_spark(table):
-        return table
-    from patmine_dist.engine.spark import plain_names
-
-    schema = schema_of(table)
-    with runner_for(table) as runner:
-        batches = runner.read(table.toDF(*plain_names(len(schema)))).collect("Fetching a table")
-    parts = (pa.Table.from_arrays(batch.columns, schema.names).cast(schema) for batch in batches)
-    return pa.concat_tables([schema.empty_table(), *parts])
-
-
-def quoted(name: str) -> str:
-    """A column name that Spark takes literally."""
-    return "`" + name.replace("`", "``") + "`"
-
-
-def schema_of(table: Any) -> pa.Schema:
-    if not is_spark(table):
-        return table.schema
-    from pyspark.sql.pandas.types import to_arrow_type
-
-    zone: dict[str, Any] = (
-        {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_type).parameters else {}
-    )
-    fields = []
-    for field in table.schema:
-        try:
-            fields.append((field.name, to_arrow_type(field.dataType, **zone)))
-        except TypeError as error:
-            raise InputError(
-                f"The column {field.name!r} has the type {field.dataType.simpleString()}, which "
-                "cannot be mined."
-            ) from error
-    return pa.schema(fields)
-
-
 def _as_table(data: Any, columns: list[str], main: str) -> pa.Table:
     if isinstance(data, pa.Table):
         return data
+    if hasattr(data, "to_table") and hasattr(data, "to_batches"):  # a dataset, as `output` gives
+        check_columns(columns, data.schema.names)
+        return data.to_table(columns)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame):
         data, names = data.rename(columns=str), list(map(str, columns))

@@ -10,10 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from patmine_dist.engine.session import spark_session
+from patmine_dist.engine.spark.session import spark_session
 from patmine_dist.errors import InputError
-from patmine_dist.formats.on_spark import freeing_inputs
-from patmine_dist.formats.source import TABLE, Source
+from patmine_dist.formats.scan import TABLE, Scan
 from patmine_dist.progress import current_watcher, log, watched_by
 from patmine_dist.retail.analysis import analyse, source_of, window_lines
 from patmine_dist.retail.config import Config, parse_config, read_config
@@ -78,7 +77,7 @@ class NightlyJob:
                 refuse_overlap(self._runs.storage.location, table_folders(spark_files))
         run = self._runs.next_run(self.as_of)
         timings = Timings(current_watcher())
-        with watched_by(timings), freeing_inputs():
+        with watched_by(timings):
             timings.begin("Looking for changes in the input")
             provenance = self._provenance(spark)
             if unchanged := self._run_made_from(provenance):
@@ -95,11 +94,15 @@ class NightlyJob:
         inputs = {"lines": describe_rows(window_lines(spark, self.config, self.as_of))}
         if products := self.config.products:
             columns = [products.key, *filter(None, [products.name]), *products.hierarchy]
-            inputs["products"] = describe_rows(source_of(products).read_on_spark(spark, columns))
+            inputs["products"] = describe_rows(
+                source_of(products).on(spark).to_frame(list(dict.fromkeys(columns)))
+            )
         return {
             "program": describe_program(),
             "settings": self.config.model_dump(mode="json", exclude={"output"}),
-            "time_zone": spark.conf.get("spark.sql.session.timeZone"),  # It decides a timestamp's day.
+            "time_zone": spark.sql("select current_timezone()").collect()[0][
+                0
+            ],  # It decides a timestamp's day.
             "inputs": inputs,
         }
 
@@ -134,11 +137,12 @@ def _check_extras(config: Config) -> None:
         import_module("patmine_dist.rules.link_analysis")
 
 
-def _refreshed_files(spark: SparkSession, table: Source) -> list[str]:
+def _refreshed_files(spark: SparkSession, table: Scan) -> list[str]:
     """A session remembers a table's files, and would miss those that another program has added."""
-    table.column_names(spark)  # Names a missing table plainly.
+    table = table.on(spark)
+    assert table.column_names  # Names a missing table plainly.
     spark.catalog.refreshTable(table.location)
-    return table.files(spark)
+    return table.files()
 
 
 def _config(config: Settings) -> Config:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from patmine_dist.formats.writing.staging import part_name
+from patmine_dist.engine.staging import part_name
 from patmine_dist.progress import current_watcher
 
 FIRST_DAY = date(2025, 1, 1)

@@ -11,22 +11,23 @@ import numpy as np
 import pyarrow as pa
 
 from patmine_dist.engine import top_k
+from patmine_dist.engine.arrays import as_sort_key, to_arrow
 from patmine_dist.engine.batches import pick, where
-from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.database import read_database
+from patmine_dist.engine.database import Database, read_database
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.itemsets.mining import count_found
-from patmine_dist.engine.keys import as_sort_key, to_arrow
-from patmine_dist.engine.pipeline import Allowance, Sizes, too_many_patterns
-from patmine_dist.engine.runner import Parts, Runner, each, each_many
+from patmine_dist.engine.groups import mine_groups
+from patmine_dist.engine.itemsets.mining import Query, count_found
+from patmine_dist.engine.listing import Listing, OutputBudget, too_many_patterns
+from patmine_dist.engine.pipeline import Sizes
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError, TooManyPatternsError
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.patterns.itemsets.mining import read_for_query
+from patmine_dist.patterns.itemsets.mining import querying
 from patmine_dist.patterns.options import MAX_PATTERNS
-from patmine_dist.patterns.results import result_schema
-from patmine_dist.patterns.tables import column_names, materialised, runner_for
+from patmine_dist.patterns.results import result_schema, sink_for
+from patmine_dist.patterns.tables import column_names, materialised
 from patmine_dist.rules import itemset_sources
 from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.false_discovery import add_q_values
@@ -80,33 +81,37 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
         *((name, pa.float64()) for name in options.measure_columns),
     ]
     schema = result_schema(layout, [*sides, *numbers])
-    with runner_for(data) as runner:
+    sink, options = sink_for(data, options.output, options.overwrite), replace(options, output=None)
+
+    def rows_of(dictionary: Dictionary, rules: Partitions[Rules]) -> Listing[pa.RecordBatch]:
+        return Listing(rules.map(each_many(partial(_decode, dictionary, options.measure_columns, schema))))
+
+    # Rules need the small sets too, so `min_len` applies to them and not to the search.
+    query_of = querying(layout, replace(options, min_len=1, top_k=None, require=options.required))
+
+    def mine(database: Database) -> Listing[pa.RecordBatch]:
+        return rows_of(*_mine_and_derive(database, query_of(database), options))
+
+    with records.table.runner() as runner:
+        database = read_database(runner, records, layout)
         if is_saved:
-            dictionary, rules = _derive(runner, read_saved(runner, records, layout, options), options)
+            rows = rows_of(*_derive(read_saved(database, options), options))
         elif itemsets is not None:
-            database = read_database(runner, records, layout)
-            min_counts = np.array(options.min_counts(database.census.totals.tolist()), np.int64)
-            dictionary, rules = _derive(
-                runner, itemset_sources.given(database, itemsets, layout, min_counts), options
-            )
+            given = itemset_sources.given(database, itemsets, layout, query_of(database).min_counts)
+            rows = rows_of(*_derive(given, options))
         else:
-            dictionary, rules = _mine_and_derive(runner, records, layout, options)
-        decode = each_many(partial(_decode, dictionary, options.measure_columns, schema))
-        return rules.map(decode).table(schema, "Listing rules", lazy=True)
+            rows = mine_groups(database, mine, options.max_patterns)
+        return sink.write(runner, rows, schema, "Listing rules")
 
 
 def _mine_and_derive(
-    runner: Runner, records: Any, layout: Layout, options: RuleOptions
-) -> tuple[Dictionary, Parts[Rules]]:
-    # Rules need the small sets too, so `min_len` applies to them and not to the search.
-    database, query = read_for_query(
-        runner, records, layout, replace(options, min_len=1, top_k=None, require=options.required)
-    )
+    database: Database, query: Query, options: RuleOptions
+) -> tuple[Dictionary, Partitions[Rules]]:
     # Unless a rule can be filtered out, each set of two or more items gives one.
     limit = (
         max(options.max_patterns, MAX_PATTERNS)
         if options.filters_rules
-        else options.max_patterns + len(database.census.counts)
+        else options.max_patterns + len(database.item_counts.counts)
     )
 
     def itemsets_at(min_counts: Int64s) -> Itemsets:
@@ -116,22 +121,23 @@ def _mine_and_derive(
             raise too_many_patterns(limit if options.filters_rules else options.max_patterns) from None
 
     if options.has_count_threshold:
-        return _derive(runner, itemsets_at(query.min_counts), options)
+        return _derive(itemsets_at(query.min_counts), options)
 
-    def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Parts[Rules]], Sizes]:
-        dictionary, rules = _derive(runner, itemsets_at(min_counts), options)
-        kept = rules.keep("Deriving rules")
+    def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Partitions[Rules]], Sizes]:
+        dictionary, rules = _derive(itemsets_at(min_counts), options)
+        kept = rules.persist("Deriving rules")
         return (dictionary, kept), count_found(dictionary, kept.map(each(lambda batch: batch.antecedents)))
 
-    first = top_k.kth_item_counts(database.census, database.census.counts > 0, 2, distinct=False)
+    first = top_k.kth_item_counts(database.item_counts, database.item_counts.counts > 0, 2, distinct=False)
     return top_k.descend(attempt, options.top_k or 0, first, query.min_counts)
 
 
-def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Parts[Rules]]:
+def _derive(itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Partitions[Rules]]:
+    runner = itemsets.sets.runner
     dictionary, sizes, shapes = (
         itemsets.dictionary,
         Counter[int](),
-        count_found(itemsets.dictionary, itemsets.nearby),
+        count_found(itemsets.dictionary, itemsets.persisted),
     )
     for (_, size), count in shapes.items():
         sizes[size] += count
@@ -150,7 +156,7 @@ def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[D
     if options.max_q_value is not None:
         rules = rules.map(each(partial(_significant, float(options.max_q_value))))
     if options.drop_redundant:
-        rules = drop_redundant(rules, len(dictionary.names), partitions)
+        rules = drop_redundant(rules, len(dictionary.ids), partitions)
     if options.top_k:
         rules = top_k.best_of(
             rules,
@@ -160,7 +166,7 @@ def _derive(runner: Runner, itemsets: Itemsets, options: RuleOptions) -> tuple[D
             len(dictionary.totals),
         )
     if is_sifted and most > options.max_patterns:
-        rules = rules.keep("Deriving rules")
+        rules = rules.persist("Deriving rules")
         _count_rules(rules, options.max_patterns)
     return dictionary, rules
 
@@ -185,11 +191,11 @@ def _splits(size: int, longest: int | None) -> int:
     return sum(math.comb(size, length) for length in range(1, min(longest or size, size - 1, 64) + 1))
 
 
-def _count_rules(rules: Parts[Rules], limit: int) -> int:
-    allowance = Allowance(limit)
+def _count_rules(rules: Partitions[Rules], limit: int) -> int:
+    budget = OutputBudget(limit)
 
     def count(batch: Rules) -> int:
-        if not allowance.spend(len(batch.freq)):
+        if not budget.spend(len(batch.freq)):
             raise too_many_patterns(limit)
         return len(batch.freq)
 

@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 
+from patmine_dist.engine.arrays import places_in_runs
 from patmine_dist.engine.batches import join, route
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.keys import places_in_runs
-from patmine_dist.engine.runner import Parts, each, each_many
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.engine.tally import Tally, merge_tallies, tally
 from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.itemsets.lookup import owners
@@ -45,8 +45,8 @@ def _rank_range(dictionary: Dictionary, histogram: Tally, searched: Floats, rule
 
 
 def add_q_values(
-    rules: Parts[Rules], dictionary: Dictionary, searched: Floats, partitions: int
-) -> Parts[Rules]:
+    rules: Partitions[Rules], dictionary: Dictionary, searched: Floats, partitions: int
+) -> Partitions[Rules]:
     """Of the rules `searched` in a group, those that were not found count as p = 1."""
 
     def test(batch: Rules) -> Rules:
@@ -55,7 +55,7 @@ def add_q_values(
     def buckets_of(batch: Rules) -> Int64s:
         return _buckets(batch.groups(dictionary), batch.known["p_value"])
 
-    tested = rules.map(each(test)).keep("Testing rules")
+    tested = rules.map(each(test)).persist("Testing rules")
     histograms = tested.map(each(lambda batch: tally(buckets_of(batch))))
     histogram = histograms.reduce(merge_tallies, "Ranking p-values")
     # A p-value that underflows is common, and its q-value is zero in whichever range it lands.
@@ -82,7 +82,10 @@ def add_q_values(
         return pair[0], least
 
     ranked = (
-        tested.map(each_many(send)).shuffle(partitions, "Ranking p-values").map(rank).keep("Ranking p-values")
+        tested.map(each_many(send))
+        .shuffle(partitions, "Ranking p-values")
+        .map(rank)
+        .persist("Ranking p-values")
     )
     least = np.ones((partitions + 1, len(dictionary.totals)))
     for position, values in ranked.map(each(least_by_group)).collect("Ranking p-values"):

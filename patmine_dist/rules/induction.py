@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from patmine_dist.engine.batches import where
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.runner import Parts, each, each_many
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.kernels.itemsets.baskets import Baskets, keep_items, sum_rows
 from patmine_dist.kernels.rules.moving import move_items
 from patmine_dist.kernels.structs import Int64s
@@ -115,7 +115,7 @@ def _lifted(dictionary: Dictionary, bound: Fraction, rules: Rules) -> Iterator[R
         yield rules
 
 
-def induce(itemsets: Itemsets, options: RuleOptions, longest_set: int) -> Parts[Rules]:
+def induce(itemsets: Itemsets, options: RuleOptions, longest_set: int) -> Partitions[Rules]:
     dictionary, roles = itemsets.dictionary, roles_of(itemsets.dictionary, options)
     longest = max(min(options.max_consequent_len or longest_set, longest_set - 1), 1)
     confident = each(partial(_confident, exact_number("min_confidence", options.min_confidence or 0)))

@@ -9,33 +9,35 @@ from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.apriori import recount
-from patmine_dist.engine.itemsets.mining import Query, mine_itemsets
+from patmine_dist.engine.itemsets.mining import Query, mine_itemsets, relevant
 from patmine_dist.engine.itemsets.routing import partitions_for
-from patmine_dist.engine.local import LocalRunner
-from patmine_dist.engine.runner import Kept, Parts, Runner, each
+from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, merge_rows, take
 from patmine_dist.kernels.itemsets.lookup import index_sets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.itemsets.recount import given_itemsets, name_sets
 from patmine_dist.rules.subset_counts import Recounted, SharedIndex, Shuffled, SubsetCounts
 
+_SECONDS_PER_ITEM = 3e-7  # to make a rule with the item on its right
+_SETS_PER_TASK = 1 << 16
+
 
 class Itemsets(NamedTuple):
     dictionary: Dictionary
-    sets: Parts[Baskets]
-    nearby: Parts[Baskets]  # the same sets, in this process if they are few
-    item_counts: Int64s  # per name; 0 if unknown
+    sets: Partitions[Baskets]
+    persisted: Partitions[Baskets]  # the same sets, in this process if they are few
+    item_counts: Int64s  # per item id; 0 if unknown
     subset_counts: SubsetCounts
 
 
-def _by_name(dictionary: Dictionary) -> Int64s:
+def _by_id(dictionary: Dictionary) -> Int64s:
     return dictionary.counts[dictionary.ranks]
 
 
 def gathered(
     runner: Runner,
     dictionary: Dictionary,
-    kept: Kept[Baskets],
+    kept: Partitions[Baskets],
     item_counts: Int64s,
     counts: SubsetCounts | None,
 ) -> Itemsets:
@@ -51,9 +53,10 @@ def from_sets(
     runner: Runner, dictionary: Dictionary, sets: Baskets, item_counts: Int64s, counts: SubsetCounts | None
 ) -> Itemsets:
     """Tasks take turns over stripes of the sets, so that long and short ones spread evenly."""
-    count = runner.parallelism * (4 if runner.shares_memory else 1)
+    runner = runner.for_work(len(sets.items) * _SECONDS_PER_ITEM)
+    count = runner.parallelism * min(max(len(sets.weights) // _SETS_PER_TASK // runner.parallelism, 1), 4)
 
-    def scattered(onto: Runner) -> Parts[Baskets]:
+    def scattered(onto: Runner) -> Partitions[Baskets]:
         return onto.scatter(range(count)).map(
             each(
                 lambda task: take(sets, np.flatnonzero(np.arange(len(sets.weights)) // 1024 % count == task))
@@ -63,21 +66,20 @@ def from_sets(
     return Itemsets(
         dictionary,
         scattered(runner),
-        scattered(LocalRunner()),
+        scattered(runner.local),
         item_counts,
         counts or SharedIndex(index_sets(sets)),
     )
 
 
 def mined(database: Database, query: Query, limit: int) -> Itemsets:
-    dictionary, kept = mine_itemsets(
-        database, query, limit, lambda words, found, _: (words, found.keep("Mining"))
-    )
+    dictionary, found = mine_itemsets(relevant(database, query), query, limit)
+    kept = found.persist("Mining")
     if query.goal.kind in ("all", "generators") and not len(query.required):
-        return gathered(database.runner, dictionary, kept, _by_name(dictionary), None)
-    names, item_counts = dictionary.names_of(database.census), np.zeros_like(dictionary.counts)
+        return gathered(database.runner, dictionary, kept, _by_id(dictionary), None)
+    ids, item_counts = dictionary.ids_of(database.item_counts), np.zeros_like(dictionary.counts)
     # The dictionary counts only the baskets with the required items, and a rule needs all of them.
-    item_counts[names[names >= 0]] = database.census.counts[names >= 0]
+    item_counts[ids[ids >= 0]] = database.item_counts.counts[ids >= 0]
     return gathered(
         database.runner, dictionary, kept, item_counts, Recounted(partial(recount, database, dictionary))
     )
@@ -85,7 +87,9 @@ def mined(database: Database, query: Query, limit: int) -> Itemsets:
 
 def given(database: Database, itemsets: Any, layout: Layout, min_counts: Int64s) -> Itemsets:
     """Any itemsets, counted afresh in the baskets."""
-    dictionary, sets, _ = name_sets(database.census, given_itemsets(itemsets, layout, database.census))
+    dictionary, sets, _ = name_sets(
+        database.item_counts, given_itemsets(itemsets, layout, database.item_counts)
+    )
     sets = merge_rows([sets])
     sets, dictionary = (
         sets._replace(weights=recount(database, dictionary, sets)),
@@ -95,6 +99,6 @@ def given(database: Database, itemsets: Any, layout: Layout, min_counts: Int64s)
         database.runner,
         dictionary,
         sets,
-        _by_name(dictionary),
+        _by_id(dictionary),
         Recounted(partial(recount, database, dictionary)),
     )

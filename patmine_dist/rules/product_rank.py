@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from patmine_dist.engine.arrays import factorize_rows, list_parts, sort_rows, to_arrow, whole
 from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.keys import factorize_rows, list_parts, sort_rows, to_arrow, whole
 from patmine_dist.engine.runner import each_many
 from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.options import Number, as_names, check_choice, exact_number
-from patmine_dist.patterns.results import result_schema
-from patmine_dist.patterns.tables import as_type, column_names, is_spark, materialised, runner_for, schema_of
+from patmine_dist.patterns.results import deliver, result_schema, sink_for
+from patmine_dist.patterns.tables import as_type, column_names, free
 from patmine_dist.rules.association import association_rules
 from patmine_dist.rules.link_analysis import hits, pagerank
 from patmine_dist.rules.recommendation import arrange_rules
@@ -36,6 +36,8 @@ def rank_products(
     edge_weight: str = "confidence",
     damping: Number = 0.85,
     by_component: bool = False,
+    output: Any = None,
+    overwrite: bool = False,
     **keywords: Any,
 ) -> Any:
     """Score each item of the rules: `hub` (it drives baskets), `authority` (it follows) and `pagerank`.
@@ -52,7 +54,7 @@ def rank_products(
     """
     if not 0 <= (follows := float(exact_number("damping", damping))) <= 0.99:
         raise InputError(f"{option('damping')} must be from 0 to 0.99, not {damping}.")
-    groups = as_names(keywords.get("group_by"))
+    groups, sink = as_names(keywords.get("group_by")), sink_for(data, output, overwrite)
     with ExitStack() as stack:
         if holds_rules(column_names(data)):
             if unused := sorted(keywords.keys() - {"group_by"}):
@@ -65,18 +67,16 @@ def rank_products(
             check_choice("edge_weight", edge_weight, EDGE_WEIGHTS)
             measures = [] if edge_weight == "freq" else [edge_weight]
             rules = association_rules(data, **keywords | {"measures": measures})
-            if is_spark(rules):
-                stack.callback(rules.unpersist)
+            stack.callback(free, rules)
         rules = arrange_rules(rules, groups, edge_weight)
-        edge_schema, schema = _schemas(schema_of(rules), groups)
-        runner = stack.enter_context(runner_for(data))
+        edge_schema, schema = _schemas(rules.schema, groups)
+        runner = stack.enter_context(rules.runner())
         edges = (
-            runner.read(rules)
+            rules.read(runner)
             .map(each_many(partial(_edges, edge_schema, edge_weight)))
             .reduce(partial(_add_edges, edge_schema), "Linking products")
         )
-        ranked = _ranked(edges, schema, follows, by_component)
-        return materialised(runner.adopt(ranked, "Listing the products"))
+    return deliver(data, _ranked(edges, schema, follows, by_component), sink)
 
 
 def holds_rules(columns: list[str]) -> bool:

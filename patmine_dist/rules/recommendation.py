@@ -9,27 +9,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import batch_of, places_in_runs, to_arrow
 from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.keys import places_in_runs, to_arrow
-from patmine_dist.engine.runner import each_many
+from patmine_dist.engine.listing import Listing
+from patmine_dist.engine.runner import each, each_many
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.baskets import basket_records, is_list
 from patmine_dist.patterns.options import BasketColumns, check_whole
-from patmine_dist.patterns.tables import (
-    column_names,
-    is_spark,
-    materialised,
-    plain_type,
-    quoted,
-    runner_for,
-    schema_of,
-    select,
-)
+from patmine_dist.patterns.results import sink_for
+from patmine_dist.patterns.tables import column_names, free, materialised, plain_type, select
 from patmine_dist.rules.association import association_rules
 from patmine_dist.rules.matching import Matched, match
 from patmine_dist.rules.options import LOWER_IS_BETTER
 
 _BATCH_ROWS = 1 << 15
+_RULE_TYPES = {"antecedent": "list", "consequent": "list", "freq": "integer"}
 
 
 def recommend(
@@ -52,7 +47,14 @@ def recommend(
 
 
 def stream_recommendations(
-    data: Any, rules: Any = None, *, top_k: int = 5, rank_by: str = "confidence", **keywords: Any
+    data: Any,
+    rules: Any = None,
+    *,
+    top_k: int = 5,
+    rank_by: str = "confidence",
+    output: Any = None,
+    overwrite: bool = False,
+    **keywords: Any,
 ) -> Any:
     """As `recommend`, but in process it gives a `pyarrow.RecordBatchReader`."""
     check_whole("top_k", top_k, 2**31 - 1)
@@ -66,13 +68,13 @@ def stream_recommendations(
         raise InputError(
             f"Give {option('rules')}, or {option('min_support')} or {option('min_count')} to mine them."
         )
+    sink = sink_for(data, output, overwrite)
     if not column_names(data):
-        data = select(data, [columns.items_col], columns.items_col)
-        data = data.append_column("basket", to_arrow(np.arange(len(data))))
-    if not columns.id_columns:
-        others = schema_of(
-            select(data, [name for name in column_names(data) if name not in columns.columns], "")
+        data = select(data, [columns.items_col], columns.items_col, columns.column_types).with_row_numbers(
+            "basket"
         )
+    if not columns.id_columns:
+        others = select(data, [name for name in column_names(data) if name not in columns.columns]).schema
         columns = replace(
             columns, id_col=[field.name for field in others if not pa.types.is_nested(field.type)]
         )
@@ -80,18 +82,23 @@ def stream_recommendations(
         data, replace(columns, weight_col=None), with_ids=bool(columns.id_columns)
     )
     if rules is not None:
-        layout = layout._replace(item=_shared_item_type(records, layout, rules))
+        layout = layout._replace(
+            item=_shared_item_type(
+                select(data, columns.columns, types=columns.column_types), columns, layout, rules
+            )
+        )
     schema = _schema(layout, columns)
 
     with ExitStack() as stack:
         if rules is None:
             rules = association_rules(
-                select(data, columns.columns, ""), **keywords, measures=[rank_by] if rank_by != "freq" else []
+                select(data, columns.columns, types=columns.column_types),
+                **keywords,
+                measures=[rank_by] if rank_by != "freq" else [],
             )
-            if is_spark(rules):
-                stack.callback(rules.unpersist)
-        runner = stack.enter_context(runner_for(data))
-        baskets = runner.read(records).map(each_many(_sliced))
+            stack.callback(free, rules)
+        runner = stack.enter_context(records.table.runner())
+        baskets = records.read(runner).map(each_many(_sliced))
         arranged = arrange_rules(rules, layout.keys.names, rank_by)
         matched = match(
             runner,
@@ -102,17 +109,15 @@ def stream_recommendations(
             ["item", "score", "antecedent"],
             lower_is_better=rank_by in LOWER_IS_BETTER,
         )
-        return matched.map(each_many(partial(_decode, columns, schema))).table(
-            schema, "Recommending", lazy=True
-        )
+        rows = Listing(matched.map(each_many(partial(_decode, columns, schema))))
+        return sink.write(runner, rows, schema, "Recommending")
 
 
-def _shared_item_type(records: Any, layout: Layout, rules: Any) -> pa.DataType:
+def _shared_item_type(table: LazyTable, columns: BasketColumns, layout: Layout, rules: Any) -> pa.DataType:
     """The rules' type, if the baskets are too empty to have one or hold narrower integers."""
-    own, theirs = (
-        schema_of(records).field("items").type.value_type,
-        schema_of(select(rules, ["consequent"], ""))[0].type,
-    )
+    stored = table.schema.field(columns.item_col or columns.items_col).type
+    own = stored if columns.item_col else stored.value_type
+    theirs = select(rules, ["consequent"], types={"consequent": "list"}).schema[0].type
     theirs = plain_type(theirs.value_type) if is_list(theirs) else layout.item
     is_narrower = (
         pa.types.is_integer(own) and pa.types.is_signed_integer(theirs) and own.bit_width < theirs.bit_width
@@ -120,7 +125,7 @@ def _shared_item_type(records: Any, layout: Layout, rules: Any) -> pa.DataType:
     return theirs if own == pa.null() or is_narrower else layout.item
 
 
-def arrange_rules(rules: Any, groups: list[str], score: str) -> Any:
+def arrange_rules(rules: Any, groups: list[str], score: str) -> LazyTable:
     """The rules' columns under the names that the index takes."""
     names = column_names(rules)
     leading = names[: names.index("antecedent")] if "baskets" in names and "antecedent" in names else []
@@ -130,20 +135,19 @@ def arrange_rules(rules: Any, groups: list[str], score: str) -> Any:
     sources |= {f"key{place}": name for place, name in enumerate(groups)} | (
         {"freq": "freq"} if "freq" in names else {}
     )
-    table = select(rules, list(dict.fromkeys(sources.values())), "")
-    types = {field.name: field.type for field in schema_of(table)}
+    table = select(rules, list(sources.values()), types={score: "number"} | _RULE_TYPES)
+    types = {field.name: field.type for field in table.schema}
     if not (is_list(types["antecedent"]) and is_list(types["consequent"])):
         raise InputError("The rules' columns 'antecedent' and 'consequent' must hold lists of items.")
     if not (pa.types.is_floating(types[score]) or pa.types.is_integer(types[score])):
         raise InputError(f"The rules' column {score!r} must hold numbers to be a score, not {types[score]}.")
-    if is_spark(table):
-        return table.selectExpr(
-            *(f"{quoted(source)} as {name}" for name, source in sources.items()),
-            *["0L as freq"] * ("freq" not in names),
-        )
-    return pa.table(
-        {"freq": np.zeros(len(table), np.int64)} | {name: table[source] for name, source in sources.items()}
-    )
+
+    def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
+        unknown = {"freq": to_arrow(np.zeros(len(batch), np.int64))}
+        return batch_of(unknown | {name: batch[source] for name, source in sources.items()})
+
+    schema = pa.schema({"freq": pa.int64()} | {name: types[source] for name, source in sources.items()})
+    return table.map(each(arranged), schema).cast(schema)
 
 
 def _schema(layout: Layout, columns: BasketColumns) -> pa.Schema:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from patmine_dist.engine.batches import join, pick, route
-from patmine_dist.engine.runner import Parts, each_many
+from patmine_dist.engine.runner import Partitions, each_many
 from patmine_dist.kernels.itemsets.baskets import Baskets, take
 from patmine_dist.kernels.itemsets.lookup import owners
 from patmine_dist.kernels.itemsets.trie import build_trie
@@ -34,7 +34,7 @@ def _irredundant(rules: Rules, item_count: int) -> Rules:
     return pick(rules, kept)
 
 
-def drop_redundant(rules: Parts[Rules], item_count: int, partitions: int) -> Parts[Rules]:
+def drop_redundant(rules: Partitions[Rules], item_count: int, partitions: int) -> Partitions[Rules]:
     def sift(pairs: Iterator[tuple[int, Rules]]) -> Iterator[Rules]:
         if arrived := [batch for _, batch in pairs]:
             yield _irredundant(join(arrived), item_count)

@@ -6,9 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import (
+    as_sort_key,
+    batch_of,
+    places_in_runs,
+    sort_rows,
+    to_arrow,
+    to_numpy,
+    whole,
+)
 from patmine_dist.engine.blocks import Layout, pack_rows
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
-from patmine_dist.engine.keys import as_sort_key, places_in_runs, sort_rows, to_arrow, to_numpy, whole
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.itemsets.baskets import recode, starts_of, take
 from patmine_dist.kernels.rules.picking import Antecedents, index_antecedents, pick_rules
@@ -38,10 +46,10 @@ class RuleIndex(NamedTuple):
     antecedents: Antecedents
     rules: dict[str, pa.Array]  # best first
 
-    def recommend(self, baskets: pa.Table, most: int, columns: list[str]) -> Picks:
+    def recommend(self, baskets: pa.RecordBatch, most: int, columns: list[str]) -> Picks:
         """`baskets` has the engine's columns, and no null for a basket."""
-        block = pack_rows(baskets, self.layout)
-        named = recode(block.baskets, self.dictionary.names_of(block.census))
+        block = pack_rows([baskets], self.layout)
+        named = recode(block.baskets, self.dictionary.ids_of(block.item_counts))
         starts, numbers, _ = pick_rules(self.antecedents, named, most)
         return Picks(starts, {name: self.rules[name].take(to_arrow(numbers)) for name in columns})
 
@@ -65,12 +73,12 @@ def index_rules(rules: pa.Table, layout: Layout, lower_is_better: bool) -> RuleI
     singles = pa.LargeListArray.from_arrays(to_arrow(np.arange(len(items) + 1)), items)
 
     layout, count = layout._replace(id=None), len(items)
-    block = pack_rows(
-        pa.concat_tables([pa.table({"items": side, **keys}) for side in (left, singles)]), layout
+    block = pack_rows([batch_of({"items": side, **keys}) for side in (left, singles)], layout)
+    everything = np.ones(len(block.item_counts.counts), bool)
+    dictionary = build_dictionary(
+        block.item_counts, np.ones_like(block.item_counts.totals), everything, ~everything
     )
-    everything = np.ones(len(block.census.counts), bool)
-    dictionary = build_dictionary(block.census, np.ones_like(block.census.totals), everything, ~everything)
-    named = recode(block.baskets, dictionary.names_of(block.census))
+    named = recode(block.baskets, dictionary.ids_of(block.item_counts))
     antecedents, names = take(named, np.arange(count)), named.items[named.starts[count] :]
 
     scores = whole(rules["score"]).cast(pa.float64(), safe=False).take(sources)
@@ -83,7 +91,7 @@ def index_rules(rules: pa.Table, layout: Layout, lower_is_better: bool) -> RuleI
     order = sort_rows([columns["merit"], columns["freq"], to_arrow(names), *as_sort_key(antecedents)])
     antecedents = take(antecedents, order)
     columns = {name: column.take(to_arrow(order)) for name, column in (columns | {"score": scores}).items()}
-    index = index_antecedents(antecedents, names[order], len(dictionary.names))
+    index = index_antecedents(antecedents, names[order], len(dictionary.ids))
     return RuleIndex(layout, dictionary, index, columns | {"antecedent": dictionary.item_lists(antecedents)})
 
 

@@ -7,30 +7,35 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import to_numpy
 from patmine_dist.engine.batches import where
 from patmine_dist.engine.blocks import Block, Layout
-from patmine_dist.engine.database import read_database
+from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import build_dictionary
-from patmine_dist.engine.keys import to_numpy
-from patmine_dist.engine.runner import Parts, Runner, each
+from patmine_dist.engine.records import RecordTable
+from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, recode
 from patmine_dist.kernels.itemsets.trie import build_trie, count_sets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns
-from patmine_dist.patterns.tables import column_names, schema_of, select
+from patmine_dist.patterns.tables import column_names, select
 from patmine_dist.rules.itemset_sources import Itemsets, from_sets, gathered
 from patmine_dist.rules.options import RuleOptions
 from patmine_dist.rules.subset_counts import Recounted, check_distinct
 
 
-def saved_records(data: Any, options: RuleOptions) -> tuple[Any, Layout]:
+def saved_records(data: Any, options: RuleOptions) -> tuple[RecordTable, Layout]:
     """Itemsets as baskets whose id is their count and support. The columns before `items` are the groups."""
     names = column_names(data)
     groups = options.group_columns or names[: min(names.index(options.items_col), names.index("freq"))]
     counts = ["freq", "freq" if options.baskets else "support"]
-    schema = schema_of(select(data, counts[: 2 - bool(options.baskets)], ""))
+    columns = BasketColumns(items_col=options.items_col, group_by=groups, id_col=counts)
+    table = select(
+        data, columns.columns, types=columns.column_types | {"freq": "integer", "support": "number"}
+    )
+    schema = table.select(columns.id_columns).schema
     if not pa.types.is_integer(schema[0].type) or not (
         options.baskets or pa.types.is_float64(schema[1].type)
     ):
@@ -38,15 +43,14 @@ def saved_records(data: Any, options: RuleOptions) -> tuple[Any, Layout]:
             "Saved itemsets need whole numbers in 'freq' and doubles in 'support', not "
             f"{', '.join(map(str, schema.types))}."
         )
-    columns = BasketColumns(items_col=options.items_col, group_by=groups, id_col=counts)
-    return basket_records(data, columns, with_ids=True)
+    return basket_records(table, columns, with_ids=True)
 
 
 def _saved_counts(block: Block, baskets: int | None) -> tuple[Int64s, Int64s]:
     """Each set's count, and the total that it implies."""
     assert block.ids is not None
     freq, *support = block.ids.flatten() if pa.types.is_struct(block.ids.type) else [block.ids]
-    if freq.null_count or (block.baskets.lengths == 0).any() or +block.census.dropped:
+    if freq.null_count or (block.baskets.lengths == 0).any() or +block.item_counts.dropped:
         raise InputError("A saved itemset is empty, or has a null for an item or for its count.")
     counts = to_numpy(freq, np.int64)
     with np.errstate(all="ignore"):
@@ -56,19 +60,20 @@ def _saved_counts(block: Block, baskets: int | None) -> tuple[Int64s, Int64s]:
     return counts, np.where(counts > 0, totals, 0).astype(np.int64)
 
 
-def read_saved(runner: Runner, records: Any, layout: Layout, options: RuleOptions) -> Itemsets:
-    listing = read_database(runner, records, layout)
-    everything = np.ones(len(listing.census.counts), bool)
-    words = build_dictionary(listing.census, np.ones_like(listing.census.totals), everything, ~everything)
+def read_saved(listing: Database, options: RuleOptions) -> Itemsets:
+    everything = np.ones(len(listing.item_counts.counts), bool)
+    words = build_dictionary(
+        listing.item_counts, np.ones_like(listing.item_counts.totals), everything, ~everything
+    )
     baskets, is_closed = options.baskets, options.kind == "closed"
 
     def named(block: Block) -> Baskets:
-        return recode(block.baskets, words.names_of(block.census))._replace(
+        return recode(block.baskets, words.ids_of(block.item_counts))._replace(
             weights=_saved_counts(block, baskets)[0]
         )
 
     def facts(block: Block) -> tuple[Int64s, Int64s, Int64s]:
-        """Per group the highest and the negated lowest total, and per name its count."""
+        """Per group the highest and the negated lowest total, and per item id its count."""
         sets, totals = named(block), _saved_counts(block, baskets)[1]
         highest, lowest, item_counts = none_known()
         np.maximum.at(highest, words.group_of(sets), totals)
@@ -97,16 +102,17 @@ def read_saved(runner: Runner, records: Any, layout: Layout, options: RuleOption
     dictionary = words._replace(
         totals=totals, min_counts=np.array(options.min_counts(totals.tolist()), np.int64)
     )
-    kept = listing.blocks.map(each(named)).keep("Encoding the itemsets")
-    counts = Recounted(partial(_highest_superset, kept, len(words.names))) if is_closed else None
-    if listing.is_small:
+    kept = listing.blocks.map(each(named)).persist("Encoding the itemsets")
+    counts = Recounted(partial(_highest_superset, kept, len(words.ids))) if is_closed else None
+    runner = listing.runner
+    if runner.can_share(kept):
         return from_sets(
             runner, dictionary, check_distinct(concatenate(kept.collect("Indexing"))), item_counts, counts
         )
     return gathered(runner, dictionary, kept, item_counts, counts)
 
 
-def _highest_superset(closed: Parts[Baskets], item_count: int, sets: Baskets) -> Int64s:
+def _highest_superset(closed: Partitions[Baskets], item_count: int, sets: Baskets) -> Int64s:
     """A set's count is that of its closure, the most frequent closed set that holds it."""
 
     def highest(counts: Iterator[Int64s]) -> Int64s:

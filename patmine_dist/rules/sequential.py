@@ -9,23 +9,24 @@ import numpy as np
 import pyarrow as pa
 
 from patmine_dist.engine import top_k
+from patmine_dist.engine.arrays import as_sort_key, to_arrow
 from patmine_dist.engine.batches import where
 from patmine_dist.engine.database import Database
+from patmine_dist.engine.groups import mine_groups
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.engine.growth.mining import Query, mine_growth
-from patmine_dist.engine.keys import as_sort_key, to_arrow
+from patmine_dist.engine.listing import Listing
 from patmine_dist.engine.pipeline import Sizes, add_counters
-from patmine_dist.engine.runner import Kept, Parts, each
+from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.errors import TooManyPatternsError, option
 from patmine_dist.kernels.growth.records import Lists
 from patmine_dist.kernels.growth.walker import Found
-from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.structs import Int64s
-from patmine_dist.patterns.growth import Decode, query_of, read_subject
+from patmine_dist.patterns.growth import Decode, querying, read_subject
 from patmine_dist.patterns.options import exact_number
-from patmine_dist.patterns.results import result_schema
+from patmine_dist.patterns.results import result_schema, sink_for
 from patmine_dist.patterns.sequences import sequence_subject
-from patmine_dist.patterns.tables import materialised, runner_for
+from patmine_dist.patterns.tables import materialised
 from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.itemset_sources import gathered
 from patmine_dist.rules.measures import Counts, ratio_at_least
@@ -64,27 +65,31 @@ def stream_sequential_rules(data: Any, **keywords: Any) -> Any:
     ((_, sequence),) = subject.fields
     sides = [("antecedent", sequence), ("consequent", sequence.value_type)]
     schema = result_schema(subject.layout, [*sides, *_NUMBERS])
-    with runner_for(subject.records) as runner:
-        database = read_subject(runner, subject)
-        query = query_of(
-            database, subject, replace(options, min_len=1, top_k=None, min_count=options.min_count or 1)
+    sink, options = sink_for(data, options.output, options.overwrite), replace(options, output=None)
+    query_of = querying(subject, replace(options, min_len=1, top_k=None, min_count=options.min_count or 1))
+    decode = subject.decode
+
+    def mine(database: Database) -> Listing[pa.RecordBatch]:
+        alphabet, rules = (_most_frequent if options.top_k else _derive)(
+            database, query_of(database), options
         )
-        alphabet, rules = (_most_frequent if options.top_k else _derive)(database, query, options)
-        decode = partial(_result_rows, subject.decode, alphabet, schema)
-        return rules.map(each(decode)).table(schema, "Listing rules", lazy=True)
+        return Listing(rules.map(each(partial(_result_rows, decode, alphabet, schema))))
+
+    with subject.records.table.runner() as runner:
+        rows = mine_groups(read_subject(runner, subject), mine, options.max_patterns)
+        return sink.write(runner, rows, schema, "Listing rules")
 
 
 def _derive(
     database: Database, query: Query, options: SequentialRuleOptions
-) -> tuple[Alphabet, Parts[Rules]]:
+) -> tuple[Alphabet, Partitions[Rules]]:
     """Whatever the limits on time, both sides of a frequent sequence are frequent, and so are at hand."""
-
-    def keep(alphabet: Alphabet, found: Parts[Found], _is_large: bool) -> tuple[Alphabet, Kept[Baskets]]:
-        keys = found.map(each(lambda own: keys_of(own.facts["group"], own.codes, own.facts["freq"])))
-        return alphabet, keys.keep("Mining")
-
     try:
-        alphabet, kept = mine_growth(database, query, options.max_patterns, keep)
+        alphabet, listing = mine_growth(database, query, options.max_patterns)
+        keys = listing.map(
+            each(lambda found: keys_of(found.facts["group"], found.codes, found.facts["freq"]))
+        )
+        kept = keys.persist("Mining")
     except TooManyPatternsError:
         raise TooManyPatternsError(
             f"The rules would be drawn from more than {options.max_patterns:,} sequences, the limit set by "
@@ -100,15 +105,15 @@ def _derive(
 
 def _most_frequent(
     database: Database, query: Query, options: SequentialRuleOptions
-) -> tuple[Alphabet, Parts[Rules]]:
-    k, census = options.top_k or 0, database.census
+) -> tuple[Alphabet, Partitions[Rules]]:
+    k, item_counts = options.top_k or 0, database.item_counts
 
-    def attempt(min_counts: Int64s) -> tuple[tuple[Alphabet, Parts[Rules]], Sizes]:
+    def attempt(min_counts: Int64s) -> tuple[tuple[Alphabet, Partitions[Rules]], Sizes]:
         alphabet, rules = _derive(database, query._replace(min_counts=min_counts), options)
-        best = top_k.best_of(rules, k, _ranking, database.runner, len(min_counts)).keep("Deriving rules")
+        best = top_k.best_of(rules, k, _ranking, database.runner, len(min_counts)).persist("Deriving rules")
         return (alphabet, best), best.map(each(_rules_by_group)).reduce(add_counters, "Counting rules")
 
-    first = top_k.kth_item_counts(census, census.counts > 0, 1, distinct=False)
+    first = top_k.kth_item_counts(item_counts, item_counts.counts > 0, 1, distinct=False)
     return top_k.descend(attempt, k, first, query.min_counts)
 
 

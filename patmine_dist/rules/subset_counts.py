@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from patmine_dist.engine.batches import fold, route
-from patmine_dist.engine.runner import Parts, each, each_many
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, merge_rows
 from patmine_dist.kernels.itemsets.lookup import SetIndex, counts_of, index_sets, owners
@@ -14,7 +14,7 @@ from patmine_dist.rules.batch import Rules
 
 
 class SubsetCounts(Protocol):
-    def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
+    def attach(self, rules: Partitions[Rules], side: str) -> Partitions[Rules]:
         """Fill in the weights of the `antecedents` or `consequents` in each batch that has none yet."""
 
 
@@ -58,19 +58,19 @@ class SharedIndex(NamedTuple):
 
     lookup: SetIndex
 
-    def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
+    def attach(self, rules: Partitions[Rules], side: str) -> Partitions[Rules]:
         return rules.map(each(partial(_look_up, self.lookup, side)))
 
 
 class Shuffled(NamedTuple):
     """Each rule visits the partition that owns its side."""
 
-    sets: Parts[Baskets]
+    sets: Partitions[Baskets]
     partitions: int
 
-    def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
+    def attach(self, rules: Partitions[Rules], side: str) -> Partitions[Rules]:
         count = self.partitions
-        owned: Parts[Any] = self.sets.map(each_many(lambda sets: route(sets, owners(sets, count)[0])))
+        owned: Partitions[Any] = self.sets.map(each_many(lambda sets: route(sets, owners(sets, count)[0])))
         visiting = rules.map(each_many(lambda batch: route(batch, owners(getattr(batch, side), count)[0])))
 
         def answer(pairs: Iterator[tuple[int, Any]]) -> Iterator[Rules]:
@@ -88,11 +88,11 @@ class Recounted(NamedTuple):
 
     recount: Callable[[Baskets], Int64s]
 
-    def attach(self, rules: Parts[Rules], side: str) -> Parts[Rules]:
+    def attach(self, rules: Partitions[Rules], side: str) -> Partitions[Rules]:
         def distinct(batches: Iterator[Baskets]) -> Baskets:
             return fold(batches, merge_rows, lambda sides: len(sides.items), concatenate([]))
 
-        kept = rules.keep("Deriving rules")
+        kept = rules.persist("Deriving rules")
         asked = kept.map(
             lambda batches: (getattr(batch, side) for batch in batches if _needs_counts(batch, side))
         )

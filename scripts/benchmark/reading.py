@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.csv
 from measuring import Table, check_equal, timed
 
+from patmine_dist.formats.scan import Scan
 from patmine_dist.formats.selection import connect_duckdb
-from patmine_dist.formats.source import Source
 
 LINES = 20_000_000
 COLUMNS = ["basket_id", "product"]
@@ -38,7 +38,7 @@ def reading(table: Table) -> None:
 
 
 def _patmine(path: str) -> int:
-    return len(Source(path).read(COLUMNS))
+    return len(Scan(path).read(COLUMNS))
 
 
 def _arrow(path: str) -> int:

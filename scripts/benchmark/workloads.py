@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 
 LEVELS = {"products": "product_id", "types": "product_type", "categories": "product_category"}
 _KEPT_SHARE = 0.8
@@ -49,7 +49,7 @@ def lines(name: str, *, text: bool = False) -> pa.Table:
 @functools.cache
 def baskets(name: str, *, text: bool = False) -> pa.Table:
     if name.split()[0] not in LEVELS:
-        return Source(public_file(f"itemsets/{name}.dat.gz")).read(["items"])
+        return Scan(public_file(f"itemsets/{name}.dat.gz")).select(["items"]).collect()
     table = lines(name, text=text)
     keys = table["basket"].to_numpy()
     starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))

@@ -19,6 +19,7 @@ class Run(NamedTuple):
 def patmine(capsys, tmp_path, monkeypatch):
     """Run the command in this process, in a folder that holds `baskets.dat`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("patmine_dist.cli.job.running_session", lambda: None)  # that of other tests
     (tmp_path / "baskets.dat").write_text("1 2\n1 2 3\n\n1\n4\n")
 
     def run(*arguments):

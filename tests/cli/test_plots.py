@@ -7,7 +7,7 @@ import pytest
 
 from patmine_dist import InputError, plot_patterns
 from patmine_dist.engine.tuning import tuned
-from patmine_dist.kernels.itemsets.miner import Buffers
+from patmine_dist.kernels.buffers import Buffers
 
 TREES = ["trees", "trees.sexp", "--min-count", 1]
 

@@ -5,7 +5,7 @@ import pytest
 
 from patmine_dist.cli.printing import print_rows
 from patmine_dist.cli.progress_display import showing_progress
-from patmine_dist.engine.session import launch_settings
+from patmine_dist.engine.spark.session import launch_settings
 from patmine_dist.formats.writing.top_rows import TopRows
 from patmine_dist.progress import current_watcher, log
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from patmine_dist.formats.writing.output import Output
 
 from patmine_dist.errors import InputError
-from patmine_dist.formats.source import Source
-from patmine_dist.formats.writing.output import Output
+from patmine_dist.formats.scan import Scan
 from patmine_dist.formats.writing.top_rows import top_rows
 
 RESULT = pa.table(
@@ -132,9 +132,9 @@ def test_output_may_not_overlap_the_input(tmp_path, monkeypatch, location, out, 
     (tmp_path / "link").symlink_to("data")
     if overlaps:
         with pytest.raises(InputError, match="overlaps"):
-            Output(out, overwrite=True).check(Source(location))
+            Output(out, overwrite=True).check(Scan(location))
     else:
-        Output(out).check(Source(location))
+        Output(out).check(Scan(location))
         assert save(out) == 4
 
 
@@ -142,10 +142,10 @@ def test_remote_output_is_written_once_and_never_replaced(spark, tmp_path):
     # Hadoop's viewfs gives a local folder a URL that only Spark can reach.
     spark.conf.set("fs.viewfs.mounttable.test.link./shop", tmp_path.as_uri())
     spark.range(3).write.parquet("viewfs://test/shop/lines")
-    source, output = Source("viewfs://test/shop/lines"), Output("viewfs://test/shop/out", overwrite=True)
+    source, output = Scan("viewfs://test/shop/lines"), Output("viewfs://test/shop/out", overwrite=True)
     output.check(source, spark)
     with output.writer() as write:
-        assert write(source.read_on_spark(spark, ["id"])) == 3
+        assert write(source.on(spark).select(["id"])) == 3
     assert sorted(pq.read_table(tmp_path / "out")["id"].to_pylist()) == [0, 1, 2]
     with pytest.raises(InputError, match="never replaced"):
         output.check(source, spark)
@@ -158,4 +158,4 @@ def test_text_that_a_spreadsheet_would_rewrite_is_guarded_and_read_back(tmp_path
     save(tmp_path / "out.csv", pa.table({"item": texts}).to_reader())
     with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
         assert [row["item"] for row in csv.DictReader(file)] == [f"'{text}" for text in texts[:6]] + texts[6:]
-    assert Source(str(tmp_path / "out.csv")).read(["item"])["item"].to_pylist() == texts
+    assert Scan(str(tmp_path / "out.csv")).read(["item"])["item"].to_pylist() == texts

@@ -9,7 +9,7 @@ from pyspark.ml.linalg import Vectors
 
 from patmine_dist import InputError
 from patmine_dist.engine.tuning import tuned
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from patmine_dist.ml import FPGrowth, FPGrowthModel
 from tests.results import letters
 
@@ -61,7 +61,7 @@ def test_equal_to_mllib_and_each_loads_the_other(baskets, tmp_path):
 
 
 def test_equal_to_mllib_on_real_baskets(spark, data_dir):
-    baskets = Source(str(data_dir / "itemsets/retail.dat.gz")).read_on_spark(spark, ["items"])
+    baskets = Scan(str(data_dir / "itemsets/retail.dat.gz")).on(spark).select(["items"])
     settings, sample = {"minSupport": 0.005, "minConfidence": 0.3}, baskets.where("size(items) = 20")
     assert contents(FPGrowth(**settings).fit(baskets), sample) == contents(
         fpm.FPGrowth(**settings).fit(baskets), sample

@@ -144,7 +144,7 @@ assert "pyspark" not in sys.modules
 
 
 def test_spark_agrees_on_the_driver_and_with_mllib(spark, monkeypatch):
-    from patmine_dist.engine.session import is_connect, temporary_settings
+    from patmine_dist.engine.spark.session import is_connect, temporary_settings
 
     keywords = {"group_by": "store", "label_col": "kind", "max_len": 2, "k": 3}
     expected, frame = find_segments(PLANTED, **keywords), spark.createDataFrame(PLANTED.to_pylist())

@@ -1,6 +1,6 @@
 import pytest
 
-from patmine_dist.engine.session import is_connect
+from patmine_dist.engine.spark.session import is_connect
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ def test_one_row_per_graph(spark):
     ]
     schema = "id int, vertices array<string>, edges array<struct<source: int, target: int, label: int>>"
     data, oracle = spark.createDataFrame([*rows, (99, None, None)], schema), Oracle(GRAPHS)
-    with tuned(driver_seconds=0):
+    with tuned(driver_bytes=0):
         found = frequent_subgraphs(data, min_count=2, kind="closed", with_ids=True, id_col="id")
     expected = {pattern: oracle.holders()[pattern] for pattern in oracle.subgraphs(2, "closed")}
     assert {form(graph): graph.graph["ids"] for graph in to_networkx(found)} == expected

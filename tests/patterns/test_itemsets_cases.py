@@ -47,7 +47,7 @@ def test_a_single_path_beside_an_infrequent_item():
 def test_lines_without_a_receipt_make_no_basket(caplog):
     lines = pd.DataFrame([(1, None, "x"), (1, None, "y"), (1, 5, "x")])
     assert counts_of(frequent_itemsets(lines, basket_col=[0, 1], item_col=2, min_count=1)) == {("x",): 1}
-    assert "Dropped 1 null basket." in caplog.messages
+    assert "Dropped 2 lines without a key." in caplog.messages
 
 
 def test_both_thresholds_hold():

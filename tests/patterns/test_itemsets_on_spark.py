@@ -7,7 +7,7 @@ import pytest
 from pyspark_test import assert_pyspark_df_equal
 
 from patmine_dist import InputError, TooManyPatternsError, count_itemsets, frequent_itemsets, recount_itemsets
-from patmine_dist.engine.envelopes import keys_for_partitions
+from patmine_dist.engine.spark.chunks import keys_for_partitions
 from patmine_dist.engine.tuning import tuned
 from tests.oracles import itemsets as oracle
 from tests.results import counts_of, cut_up, rows_of
@@ -158,7 +158,7 @@ def test_jobs_do_not_grow_with_the_groups(classic_spark):
         assert found[-1, (7,)] == 10_000
         return len(classic_spark.sparkContext.statusTracker().getJobIdsForGroup(f"groups{groups}"))
 
-    with tuned(driver_seconds=0):
+    with tuned(driver_bytes=0):
         assert jobs(5000) == jobs(2)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from patmine_dist import count_itemsets, frequent_itemsets
 from patmine_dist.engine.tuning import tuned
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from patmine_dist.patterns.tables import in_memory
 from tests.reference import reference_records
 
@@ -27,7 +27,7 @@ def check(result, record):
 
 @pytest.mark.parametrize("record", RECORDS)
 def test_every_algorithm_in_process(record):
-    table = Source(record["path"]).read(["items"])
+    table = Scan(record["path"]).select(["items"]).collect()
     is_levelwise = record["keywords"]["kind"] in ("all", "generators") and record["patterns"] < 200_000
     for algorithm in ["auto", "lcm", "eclat", "fpgrowth"] + ["apriori"] * is_levelwise:
         check(frequent_itemsets(table, algorithm=algorithm, **record["keywords"]), record)
@@ -42,7 +42,7 @@ def test_on_spark(spark, record):
     with tuned(always_project=turn % 2 == 1):
         algorithm = ["auto", "auto", "lcm", "eclat", "fpgrowth"][turn % 5]
         result = frequent_itemsets(
-            Source(record["path"]).read_on_spark(spark, ["items"]), algorithm=algorithm, **record["keywords"]
+            Scan(record["path"]).on(spark).select(["items"]), algorithm=algorithm, **record["keywords"]
         )
     check(result, record)
     result.unpersist()
@@ -53,7 +53,7 @@ def test_on_spark(spark, record):
 def test_level_by_level_on_spark(spark, record, algorithm):
     with tuned(always_project=True):
         result = frequent_itemsets(
-            Source(record["path"]).read_on_spark(spark, ["items"]), algorithm=algorithm, **record["keywords"]
+            Scan(record["path"]).on(spark).select(["items"]), algorithm=algorithm, **record["keywords"]
         )
     check(result, record)
     result.unpersist()

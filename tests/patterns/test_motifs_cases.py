@@ -7,7 +7,7 @@ import pytest
 from patmine_dist import InputError, TooManyPatternsError, maximal_motifs
 from patmine_dist.engine.growth.sharing import WorkPool
 from patmine_dist.engine.tuning import tuned
-from patmine_dist.kernels.itemsets.miner import Buffers
+from patmine_dist.kernels.buffers import Buffers
 from tests.oracles import motifs as oracle
 from tests.results import counts_of, cut_up, rows_of
 

@@ -13,12 +13,12 @@ ARRAYS = [[RNG.sample("abcd", RNG.randint(0, 2)) for _ in range(5)] for _ in ran
 SEQUENCES = list(map(oracle.timed, ARRAYS))
 
 
-@pytest.mark.parametrize("seconds", [0, 60], ids=["whole in each task", "on the driver"])
-def test_arrays(spark, seconds):
+@pytest.mark.parametrize("driver_bytes", [0, 1 << 20], ids=["projected", "on the driver"])
+def test_arrays(spark, driver_bytes):
     data = spark.createDataFrame(
         [*enumerate(ARRAYS), (99, None)], "`the.id` int, sequence array<array<string>>"
     )
-    with tuned(driver_seconds=seconds):
+    with tuned(driver_bytes=driver_bytes):
         rows = rows_of(
             frequent_sequences(data, min_support=0.2, kind="closed", with_ids=True, id_col="the.id")
         )

@@ -156,7 +156,7 @@ def test_spark_gives_the_same_trees(spark):
     rows = [(["a", "b", "a", "c"], [-1, 0, 0, 2], 2), (["a", "c", "b"], [-1, 0, 0], 1), (None, None, 1)] * 3
     frame = spark.createDataFrame(rows, "labels array<string>, parents array<int>, n int")
     options = {"min_count": 6, "order": "unordered", "match": "embedded", "count": "roots", "weight_col": "n"}
-    with tuned(driver_seconds=0):
+    with tuned(driver_bytes=0):
         found = mined(frame, **options)
     assert found == mined({"tree": ["(a(b)(a(c)))", "(a(c)(b))"], "n": [6, 3]}, **options)
     assert found["(a(b)(c))"] == 9

@@ -9,7 +9,7 @@ from moto.server import ThreadedMotoServer
 from pyarrow.fs import FileSystem
 
 from patmine_dist import InputError, read_table
-from patmine_dist.engine.session import temporary_settings
+from patmine_dist.engine.spark.session import temporary_settings
 from patmine_dist.retail import latest_run, remove_old_runs
 from patmine_dist.retail.publishing.runs import Runs
 

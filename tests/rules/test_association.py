@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from patmine_dist import InputError, TooManyPatternsError, association_rules, frequent_itemsets
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from tests.oracles import rules as oracle
 from tests.reference import reference_records
 from tests.results import cut_up, letters, rows_of, rules_of
@@ -188,8 +188,8 @@ def test_through_shuffles_on_spark(spark, options):
 
 @pytest.mark.parametrize("record", reference_records("rules"))
 def test_reference_answers(spark, record):
-    source = Source(record["path"])
-    for data in (source.read(["items"]), source.read_on_spark(spark, ["items"])):
+    source = Scan(record["path"])
+    for data in (source.select(["items"]).collect(), source.on(spark).select(["items"])):
         rules = rules_of(association_rules(data, **record["keywords"], measures=()))
         assert (len(rules), sum(counts[0] for counts in rules.values())) == (
             record["patterns"],

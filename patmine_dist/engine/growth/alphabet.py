@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.blocks import Block, Census
+from patmine_dist.engine.arrays import find_rows, to_arrow, to_numpy
+from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
-from patmine_dist.engine.keys import find_rows, to_arrow, to_numpy
+from patmine_dist.engine.item_counts import ItemCounts
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.structs import Int64s
 
@@ -35,15 +36,17 @@ class Alphabet(NamedTuple):
 
     def encode(self, block: Block) -> Records:
         """The block's records that have any cells. Its ids, if it has any, must have become marks."""
-        dictionary, census, baskets = self.dictionary, block.census, block.baskets
+        dictionary, item_counts, baskets = self.dictionary, block.item_counts, block.baskets
         assert block.links is not None
         labels = np.full(len(self.names) + 1, -1, np.int32)
         labels[self.names] = np.arange(len(self.names)) - dictionary.group_starts[dictionary.groups]
         filled = np.flatnonzero(baskets.lengths)
-        entry_groups = find_rows(census.keys, len(census.totals), dictionary.keys)[census.entry_groups]
+        entry_groups = find_rows(item_counts.keys, len(item_counts.totals), dictionary.keys)[
+            item_counts.entry_groups
+        ]
         return Records(
             np.append(baskets.starts[filled], len(baskets.items)),
-            labels[dictionary.names_of(census)][baskets.items],
+            labels[dictionary.ids_of(item_counts)][baskets.items],
             block.links.astype(np.int64),
             baskets.weights[filled],
             entry_groups[baskets.items[baskets.starts[filled]]].astype(np.int64),
@@ -62,8 +65,8 @@ def alphabet_of(values: pa.Array) -> Alphabet:
     return Alphabet(dictionary, numbers.astype(np.int64))
 
 
-def build_alphabet(census: Census, min_counts: Int64s, *, rare_first: bool) -> Alphabet:
-    everything = np.ones(len(census.counts), bool)
-    dictionary = build_dictionary(census, min_counts, everything, everything)
+def build_alphabet(item_counts: ItemCounts, min_counts: Int64s, *, rare_first: bool) -> Alphabet:
+    everything = np.ones(len(item_counts.counts), bool)
+    dictionary = build_dictionary(item_counts, min_counts, everything, everything)
     counts = dictionary.counts[dictionary.ranks]
     return Alphabet(dictionary, np.lexsort((counts * rare_first, dictionary.groups)))

@@ -4,13 +4,13 @@ from bisect import bisect_left
 
 import numpy as np
 
+from patmine_dist.engine.arrays import sort_rows, to_numpy
 from patmine_dist.engine.batches import join, pick
 from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.engine.growth.mining import Query, best_patterns, merits, ranking_of
 from patmine_dist.engine.growth.planning import NOTHING
-from patmine_dist.engine.keys import sort_rows, to_numpy
 from patmine_dist.engine.runner import each
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.growth.scores import grades
@@ -33,7 +33,7 @@ def best_separators(database: Database, query: Query) -> tuple[Alphabet, Found, 
     )
     if not all(goal.classes):
         raise InputError("One of the two classes has no records, or no weight.")
-    total, lowest = int(database.census.totals[0]), int(query.min_counts[0])
+    total, lowest = int(database.item_counts.totals[0]), int(query.min_counts[0])
     min_count = max(total // _DESCENT, lowest)
     while True:
         alphabet, best = best_patterns(database, query._replace(goal=goal, min_counts=np.array([min_count])))

@@ -13,9 +13,9 @@ from patmine_dist.engine.database import Database
 from patmine_dist.engine.growth.ground import Ground, Walking, by_group
 from patmine_dist.engine.growth.planning import SharedPlan, SplitPlan, Task, plan_growth
 from patmine_dist.engine.growth.sharing import WorkPool
-from patmine_dist.engine.local import LocalRunner
-from patmine_dist.engine.pipeline import Sizes, too_many_patterns
-from patmine_dist.engine.runner import Parts
+from patmine_dist.engine.listing import too_many_patterns
+from patmine_dist.engine.pipeline import Sizes
+from patmine_dist.engine.runner import Partitions
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.growth.state import COUNT, LIST
 from patmine_dist.kernels.growth.walker import Found, Goal, Walker
@@ -33,9 +33,11 @@ class Growth:
     def encode(self, block: Block) -> Records:
         return self.walking.grower.trim(self.walking.alphabet.encode(block))
 
-    def plan(self, stores: Parts[Records], database: Database) -> SharedPlan | SplitPlan:
+    def plan(self, stores: Partitions[Records], database: Database) -> SharedPlan | SplitPlan:
         if self.walking.grower.needs_all_records:  # so no survey may see a block by itself
-            stores = LocalRunner().scatter([Records.concatenate(stores.collect("Joining the records"))])
+            stores = database.runner.local.scatter(
+                [Records.concatenate(stores.collect("Joining the records"))]
+            )
         return plan_growth(stores, database, self.walking, self.goal)
 
     def join(self, stores: Iterable[Records]) -> Ground:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.arrays import list_sort_key, sort_rows, to_arrow
 from patmine_dist.engine.batches import pick
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import list_sort_key, sort_rows, to_arrow
+from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.growth.grower import Grower
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.growth.walker import Found, Goal, Group, Units, Walker
-from patmine_dist.kernels.itemsets.miner import Buffers
 from patmine_dist.kernels.spilling import Allocator
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import check_cancelled

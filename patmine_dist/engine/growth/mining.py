@@ -1,24 +1,24 @@
 """Answer one query for growing patterns from a database."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from patmine_dist.engine import top_k
+from patmine_dist.engine.arrays import list_sort_key, to_arrow
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.growth.alphabet import Alphabet, build_alphabet
+from patmine_dist.engine.growth.covers import GrowthWithIds
 from patmine_dist.engine.growth.family import Growth, sizes_of
 from patmine_dist.engine.growth.ground import Walking
-from patmine_dist.engine.keys import list_sort_key, to_arrow
-from patmine_dist.engine.pipeline import Search, Sizes, add_counters, too_many_patterns
-from patmine_dist.engine.runner import Kept, Parts, T, each
+from patmine_dist.engine.listing import Listing, too_many_patterns
+from patmine_dist.engine.pipeline import Family, Search, Sizes, add_counters
+from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.growth.grower import Grower
-from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.growth.scores import SUPPORT, grades
 from patmine_dist.kernels.growth.walker import Found, Goal
 from patmine_dist.kernels.structs import Int64s
@@ -29,20 +29,17 @@ _DESCENT = 0.4  # steep, since a threshold that is too low soon rises again
 class Query(NamedTuple):
     grower: Grower
     goal: Goal
-    min_counts: Int64s  # per group of the census
+    min_counts: Int64s  # per group of the item counts
 
 
-def mine_growth(
-    database: Database, query: Query, limit: int, finish: Callable[[Alphabet, Parts[Found], bool], T]
-) -> T:
-    """Give the result to `finish`, with whether it is so large that it should be streamed."""
+def mine_growth(database: Database, query: Query, limit: int) -> tuple[Alphabet, Listing[Found]]:
     if not query.goal.top_k:
         alphabet, search = _planned_search(database, query, limit)
-        return search.mine(limit, partial(finish, alphabet))
+        return alphabet, search.list_up_to(limit)
     alphabet, found, sizes = _most_frequent(database, query)
     if sizes.total() > limit:
         raise too_many_patterns(limit)
-    return finish(alphabet, found, False)
+    return alphabet, Listing(found)
 
 
 def count_growth(database: Database, query: Query) -> Sizes:
@@ -51,12 +48,12 @@ def count_growth(database: Database, query: Query) -> Sizes:
     return _planned_search(database, query, None)[1].count()
 
 
-def best_patterns(database: Database, query: Query) -> tuple[Alphabet, Kept[Found]]:
+def best_patterns(database: Database, query: Query) -> tuple[Alphabet, Partitions[Found]]:
     """Each group's top k among the patterns that reach its threshold."""
     alphabet, search = _planned_search(database, query, None)
-    found, ranking = search.mine(1, lambda parts, _: parts), partial(ranking_of, query.goal)
+    found, ranking = search.list_all(), partial(ranking_of, query.goal)
     best = top_k.best_of(found, query.goal.top_k, ranking, database.runner, len(query.min_counts))
-    return alphabet, best.keep("Mining")
+    return alphabet, best.persist("Mining")
 
 
 def merits(goal: Goal, found: Found) -> Int64s:
@@ -68,18 +65,25 @@ def merits(goal: Goal, found: Found) -> Int64s:
 
 def _planned_search(
     database: Database, query: Query, limit: int | None
-) -> tuple[Alphabet, Search[Records, Found]]:
+) -> tuple[Alphabet, Search[Any, Found]]:
     tuning = current_tuning()
-    alphabet = build_alphabet(database.census, query.min_counts, rare_first=query.grower.rare_labels_first)
+    database = database.gathered() if query.grower.needs_all_records else database
+    alphabet = build_alphabet(
+        database.item_counts, query.min_counts, rare_first=query.grower.rare_labels_first
+    )
     walking = Walking(query.grower, alphabet, tuning.buffers, tuning.task_memory)
-    most_cells = math.inf if database.is_small else tuning.task_cells / 2
-    return alphabet, Search(database, Growth(walking, query.goal, most_cells, limit))
+    most_cells = math.inf if database.is_shared else tuning.task_cells / 2
+    growth = Growth(walking, query.goal, most_cells, limit)
+    family: Family[Any, Found] = (
+        GrowthWithIds(growth, database.layout.id) if query.goal.with_holders else growth
+    )
+    return alphabet, Search(database, family)
 
 
-def _most_frequent(database: Database, query: Query) -> tuple[Alphabet, Kept[Found], Sizes]:
+def _most_frequent(database: Database, query: Query) -> tuple[Alphabet, Partitions[Found], Sizes]:
     goal = query.goal
 
-    def attempt(min_counts: Int64s) -> tuple[tuple[Alphabet, Kept[Found], Sizes], Sizes]:
+    def attempt(min_counts: Int64s) -> tuple[tuple[Alphabet, Partitions[Found], Sizes], Sizes]:
         # A pattern ranks below its parent, so long ones, which tie in masses, need only be tried if
         # theirs won.
         max_len = (
@@ -95,10 +99,10 @@ def _most_frequent(database: Database, query: Query) -> tuple[Alphabet, Kept[Fou
 
     if goal.kind == "maximal":  # the threshold defines them
         return attempt(query.min_counts)[0]
-    census, k = database.census, goal.top_k
-    first = top_k.kth_item_counts(census, census.counts > 0, k, distinct=False)
+    item_counts, k = database.item_counts, goal.top_k
+    first = top_k.kth_item_counts(item_counts, item_counts.counts > 0, k, distinct=False)
     return top_k.descend(
-        attempt, k, np.where(first > 0, first, census.totals // 2), query.min_counts, _DESCENT
+        attempt, k, np.where(first > 0, first, item_counts.totals // 2), query.min_counts, _DESCENT
     )
 
 

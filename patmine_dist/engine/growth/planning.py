@@ -1,5 +1,6 @@
 """Cut a growing family's search into tasks, by scans that count the children of heavy patterns."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -7,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.arrays import add_up
 from patmine_dist.engine.batches import fold, join, pick, row_count, where
 from patmine_dist.engine.database import Database
+from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.growth.ground import Walking, by_group, walking_order
 from patmine_dist.engine.growth.sharing import WorkPool
-from patmine_dist.engine.keys import add_up
 from patmine_dist.engine.plan import pack_tasks
-from patmine_dist.engine.runner import Parts, each, each_many
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.growth.records import NO_RECORDS, Lists, Records
 from patmine_dist.kernels.growth.reporter import FACTS
@@ -24,7 +26,8 @@ from patmine_dist.kernels.structs import Int64s
 
 NOTHING = Found(np.empty(0, FACTS), Lists.empty(0), Lists.empty(0))
 _TASKS_PER_CORE, _UNITS_PER_TASK = 4, 8
-_ROUNDS_NEARBY, _ROUNDS_ON_CLUSTER = 10, 3  # of splitting for time; splitting for memory goes on
+_ROUNDS_ON_DRIVER, _ROUNDS_ON_CLUSTER = 10, 3  # of splitting for time; splitting for memory goes on
+_SECONDS_PER_CELL = 3e-8
 _MOST_MARKS = 1 << 25  # tasks times records, while projecting
 _MOST_UNITS = 200_000  # a projection that is still too large then goes to disk
 
@@ -41,6 +44,7 @@ class SharedPlan:
 
     roots: Units
     threads: int
+    seconds: float = 0
 
     @property
     def tasks(self) -> list[Task]:
@@ -57,6 +61,7 @@ class SplitPlan:
     task_of: Int64s  # per unit
     tasks: list[Task]
     takes_all: Any  # per task: whether its units hold so many records that looking for them would not pay
+    seconds: float = math.inf
 
     def project(self, stores: Iterator[Records]) -> Iterator[tuple[int, Records]]:
         """A task gets the records that hold any of its units."""
@@ -99,22 +104,23 @@ class _Survey(NamedTuple):
 
 
 def plan_growth(
-    stores: Parts[Records], database: Database, walking: Walking, goal: Goal
+    stores: Partitions[Records], database: Database, walking: Walking, goal: Goal
 ) -> SharedPlan | SplitPlan:
     runner, dictionary, tuning = database.runner, walking.alphabet.dictionary, current_tuning()
     roots = Units.roots(np.flatnonzero(np.diff(dictionary.group_starts)))
-    if database.is_small and runner.shares_memory and not tuning.always_project:
-        return SharedPlan(roots, runner.parallelism)
+    is_here = database.is_shared and database.runner_for(_rough_seconds(dictionary)).is_local
+    if is_here and not tuning.always_project:
+        return SharedPlan(roots, runner.local.parallelism)
 
     # Otherwise a split pattern still needs all its records in one task, to be judged or to name them.
     can_settle = goal.kind == "all" and not goal.with_holders and not walking.grower.needs_all_records
     task_count, rounds = (
         _TASKS_PER_CORE * runner.parallelism,
-        _ROUNDS_NEARBY if database.is_small else _ROUNDS_ON_CLUSTER,
+        _ROUNDS_ON_DRIVER if database.is_shared else _ROUNDS_ON_CLUSTER,
     )
     cells = _cells_by_group(stores, len(dictionary.totals))
     # A task's units share records, so it never needs more than the whole database.
-    fits = database.is_small or cells.sum() <= tuning.task_cells // 2
+    fits = database.is_shared or cells.sum() <= tuning.task_cells // 2
     most_cells = np.inf if fits else tuning.task_cells // 4  # with room for wrong estimates
     frontier, settled = (
         _Frontier(roots, dictionary.totals[roots.groups], cells[roots.groups] + 1.0),
@@ -146,14 +152,20 @@ def plan_growth(
     return SplitPlan(walking, units, task_of, tasks, takes_all)
 
 
-def _cells_by_group(stores: Parts[Records], group_count: int) -> Int64s:
+def _rough_seconds(dictionary: Dictionary) -> float:
+    """Nothing better is known without mining. The work grows fast as the threshold falls."""
+    rarity = (dictionary.totals / dictionary.min_counts)[dictionary.groups]
+    return float((dictionary.counts * rarity**2).sum() * _SECONDS_PER_CELL)
+
+
+def _cells_by_group(stores: Partitions[Records], group_count: int) -> Int64s:
     return stores.map(each(lambda store: add_up(store.groups, store.lengths, group_count))).reduce(
         lambda parts: sum(parts, np.zeros(group_count, np.int64)), "Measuring the records"
     )
 
 
 def _split(
-    stores: Parts[Records], walking: Walking, goal: Goal, heavy: _Frontier
+    stores: Partitions[Records], walking: Walking, goal: Goal, heavy: _Frontier
 ) -> tuple[_Frontier, _Frontier, Found]:
     """The heavy units by themselves, their frequent children, and those of them that are results."""
     surveying = Goal(max_len=goal.max_len, measure=goal.measure, classes=goal.classes)

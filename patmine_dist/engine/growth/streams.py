@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import factorize_rows, find_rows, to_arrow, to_lists, to_numpy, whole
 from patmine_dist.engine.batches import bunches, fold, route
-from patmine_dist.engine.blocks import Block, Census, Layout, merge_censuses, report_dropped
-from patmine_dist.engine.database import Database, keep_nearby, pack_database
-from patmine_dist.engine.keys import factorize_rows, find_rows, to_arrow, to_lists, to_numpy, whole
-from patmine_dist.engine.runner import Parts, Runner, each, each_many
+from patmine_dist.engine.blocks import Block, Layout
+from patmine_dist.engine.database import Database, pack_database
+from patmine_dist.engine.item_counts import ItemCounts, report_dropped
+from patmine_dist.engine.records import RecordTable
+from patmine_dist.engine.runner import Runner, each, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.episodes.timeline import MOST_WINDOWS, Windows, count_windows
@@ -43,28 +45,27 @@ class _Streams(NamedTuple):
     null_items: int
 
 
-def pack_streams(
-    windows: Windows, runner: Runner, batches: Parts[pa.RecordBatch], layout: Layout
-) -> Database:
-    """The rows have the columns `items`, `ticks` and the keys. The census counts windows."""
+def pack_streams(windows: Windows, runner: Runner, records: RecordTable, layout: Layout) -> Database:
+    """The rows have the columns `items`, `ticks` and the keys. The item counts are of windows."""
     tuning = current_tuning()
-    read = batches.map(partial(_read_events, layout, tuning.block_items))
-    events, _, is_small = keep_nearby(runner, read, "Reading the events")
+    read = records.read(runner).map(partial(_read_events, layout, tuning.block_items))
+    events = read.persist("Reading the events")
     streams = events.map(each(_streams_of)).reduce(partial(_merge_streams, layout), "Measuring the stream")
     report_dropped(Counter({"null items": streams.null_items}))
     totals = _window_totals(windows, streams)
 
     count = max(
-        -(-streams.events // tuning.block_items) if is_small else runner.parallelism,
+        -(-streams.events // tuning.block_items) if events.runner.is_local else runner.parallelism,
         streams.events * _SORTED_BYTES_PER_EVENT // tuning.task_memory + 1,
     )
     routed = events.map(each_many(partial(_route, windows, streams, count))).shuffle(count, "Cutting")
     database = pack_database(runner, routed.map(partial(_chunks, streams)), layout)
-    census = database.blocks.map(each(partial(_in_windows, windows))).reduce(
-        partial(merge_censuses, layout), "Counting windows"
+    item_counts = database.blocks.map(each(partial(_in_windows, windows))).reduce(
+        layout.merge_counts, "Counting windows"
     )
-    return database._replace(
-        census=census._replace(totals=totals[find_rows(census.keys, len(census.totals), streams.keys)])
+    groups = find_rows(item_counts.keys, len(item_counts.totals), streams.keys)
+    return database.with_blocks(
+        database.blocks.measured(database.blocks.nbytes), item_counts._replace(totals=totals[groups])
     )
 
 
@@ -146,6 +147,8 @@ def _chunks(streams: _Streams, pairs: Iterator[tuple[int, Any]]) -> Iterator[pa.
     yield pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
-def _in_windows(windows: Windows, block: Block) -> Census:
-    counts = count_windows(windows, block.baskets, block.links.astype(np.int64), len(block.census.counts))
-    return block.census._replace(counts=counts)
+def _in_windows(windows: Windows, block: Block) -> ItemCounts:
+    counts = count_windows(
+        windows, block.baskets, block.links.astype(np.int64), len(block.item_counts.counts)
+    )
+    return block.item_counts._replace(counts=counts)

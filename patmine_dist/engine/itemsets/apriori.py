@@ -14,7 +14,7 @@ from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.family import encode
 from patmine_dist.engine.itemsets.pair_scan import Pairs
 from patmine_dist.engine.itemsets.planning import count_pairs
-from patmine_dist.engine.runner import Parts, each
+from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import TooManyPatternsError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, recode, starts_of, take
@@ -26,7 +26,7 @@ from patmine_dist.kernels.structs import Int32s, Int64s
 MOST_JOINED = 10**8  # candidates in one level, before pruning
 
 
-def count_candidates(stores: Parts[Baskets], candidates: Baskets, item_count: int, name: str) -> Int64s:
+def count_candidates(stores: Partitions[Baskets], candidates: Baskets, item_count: int, name: str) -> Int64s:
     """One scan: the count of each candidate, an ascending set of ranks."""
     size = len(candidates.weights)
 
@@ -41,13 +41,13 @@ def count_candidates(stores: Parts[Baskets], candidates: Baskets, item_count: in
 
 
 def recount(database: Database, dictionary: Dictionary, named: Baskets) -> Int64s:
-    """The count of each given set of names, with one scan for each chunk of them."""
+    """The count of each given set of ids, with one scan for each chunk of them."""
     stores, most = database.blocks.map(each(partial(encode, dictionary))), current_tuning().candidates
     counts = np.zeros_like(named.weights)
     for first in range(0, len(counts), most):
         candidates = recode(take(named, np.arange(first, min(first + most, len(counts)))), dictionary.ranks)
         counts[first : first + most] = count_candidates(
-            stores, candidates, len(dictionary.names), "Recounting itemsets"
+            stores, candidates, len(dictionary.ids), "Recounting itemsets"
         )
     return counts
 
@@ -94,12 +94,12 @@ def _join_and_prune(level: Baskets, size: int, most: int) -> Iterator[Baskets]:
 
 
 def apriori(database: Database, dictionary: Dictionary, goal: Goal) -> Iterator[Baskets]:
-    """Yield each level's frequent sets, or its generators, by name."""
+    """Yield each level's frequent sets, or its generators, by id."""
     item_count, most = len(dictionary.counts), current_tuning().candidates
-    stores = database.blocks.map(each(partial(encode, dictionary))).keep("Encoding")
+    stores = database.blocks.map(each(partial(encode, dictionary))).persist("Encoding")
     level, size = _as_sets(np.arange(item_count, dtype=np.int32)[:, None], dictionary.counts), 1
     while len(level.weights):
-        yield recode(level, dictionary.names)
+        yield recode(level, dictionary.ids)
         if size == goal.max_len:
             return
         if size == 1:

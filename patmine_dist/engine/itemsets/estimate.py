@@ -6,11 +6,11 @@ and each child stands for as many sets as its parent did. It is exact while a le
 
 import numpy as np
 
+from patmine_dist.engine.arrays import places_in_runs
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.apriori import count_candidates
 from patmine_dist.engine.itemsets.family import encode
-from patmine_dist.engine.keys import places_in_runs
 from patmine_dist.engine.runner import each
 from patmine_dist.kernels.itemsets.baskets import Baskets
 

@@ -1,4 +1,4 @@
-"""Itemsets as a family of the pipeline. Stores hold ranks; patterns hold names, weighted by their counts."""
+"""Itemsets as a family of the pipeline. Stores hold ranks; patterns hold item ids, weighted by their counts."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,8 @@ from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.planning import ItemsetPlan, plan_itemsets
 from patmine_dist.engine.pipeline import Sizes
-from patmine_dist.engine.runner import Parts
+from patmine_dist.engine.runner import Partitions
+from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.itemsets import hypercubes
 from patmine_dist.kernels.itemsets.baskets import (
     Baskets,
@@ -23,7 +24,7 @@ from patmine_dist.kernels.itemsets.baskets import (
     merge_rows,
     recode,
 )
-from patmine_dist.kernels.itemsets.miner import Buffers, Goal, Miner, Units
+from patmine_dist.kernels.itemsets.miner import Goal, Miner, Units
 from patmine_dist.kernels.itemsets.pairs import ROW_CELLS
 from patmine_dist.kernels.spilling import Allocator, on_disk
 from patmine_dist.kernels.structs import Int64s
@@ -51,7 +52,7 @@ def _cells(baskets: Baskets) -> int:
 
 
 def encode(dictionary: Dictionary, block: Block) -> Baskets:
-    return recode(block.baskets, dictionary.ranks_of(block.census))
+    return recode(block.baskets, dictionary.ranks_of(block.item_counts))
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Itemsets:
     def encode(self, block: Block) -> Baskets:
         return encode(self.dictionary, block)
 
-    def plan(self, stores: Parts[Baskets], database: Database) -> ItemsetPlan:
+    def plan(self, stores: Partitions[Baskets], database: Database) -> ItemsetPlan:
         return plan_itemsets(stores, database, self.dictionary, self.goal, self.required)
 
     def join(self, stores: Iterable[Baskets]) -> Indexed:
@@ -79,9 +80,9 @@ class Itemsets:
                 if (size := _cells(held[0])) > self.most_cells / 2:
                     spilled, size = [*spilled, concatenate([held.pop()], on_disk)], 0
         if spilled:
-            return _index(concatenate([*spilled, *held], on_disk), len(self.dictionary.names), on_disk)
+            return _index(concatenate([*spilled, *held], on_disk), len(self.dictionary.ids), on_disk)
         held = [merge_rows(held) if size < _CELLS_WORTH_MERGING else concatenate(held)]
-        return _index(held[0], len(self.dictionary.names))
+        return _index(held[0], len(self.dictionary.ids))
 
     def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:
         miner, goal = self._miner(joined), self.goal
@@ -104,7 +105,7 @@ class Itemsets:
 
     def _miner(self, joined: Indexed) -> Miner:
         return Miner(
-            joined.baskets, joined.occurrences, self.dictionary.names, self.goal, self.buffers, joined.empty
+            joined.baskets, joined.occurrences, self.dictionary.ids, self.goal, self.buffers, joined.empty
         )
 
     def _records(self, miner: Miner, task: Units) -> Iterator[Int64s]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from patmine_dist.engine.batches import route
 from patmine_dist.engine.itemsets.routing import meet_subsets, partitions_for
-from patmine_dist.engine.runner import Kept, Parts, Runner, each, each_many
+from patmine_dist.engine.runner import Partitions, Runner, each, each_many
 from patmine_dist.kernels.itemsets.baskets import Baskets, merge_rows, sum_rows, take
 from patmine_dist.kernels.itemsets.lookup import SetIndex, owners, subset_counts
 
@@ -32,7 +32,7 @@ def _elect(ballots: Baskets) -> Baskets:
     return elected._replace(weights=elected.weights // elected.lengths // _VOTES)
 
 
-def keep_generators(runner: Runner, candidates: Kept[Baskets]) -> Parts[Baskets]:
+def keep_generators(runner: Runner, candidates: Partitions[Baskets]) -> Partitions[Baskets]:
     count = partitions_for(runner, candidates)
     ballots = meet_subsets(candidates, count, _vote)
     if count > 1:

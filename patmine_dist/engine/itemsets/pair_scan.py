@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.runner import Parts
+from patmine_dist.engine.runner import Partitions
 from patmine_dist.kernels.itemsets.baskets import Baskets, narrow, starts_of
 from patmine_dist.kernels.itemsets.pairs import NOT_COUNTED, PairCounts, add_pairs, no_pairs
 from patmine_dist.kernels.structs import Int64s
@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
 
 
 def scan_pairs(
-    stores: Parts[Baskets], dictionary: Dictionary, exact_cells: int, shared_cells: int, both_sides: bool
+    stores: Partitions[Baskets], dictionary: Dictionary, exact_cells: int, shared_cells: int, both_sides: bool
 ) -> Pairs:
     """The most popular items get `exact_cells`. The others share `shared_cells`, or are not counted."""
     ranks, firsts = np.arange(len(dictionary.counts)), dictionary.group_starts[dictionary.groups]

@@ -12,7 +12,7 @@ from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.pair_scan import Pairs, scan_pairs
 from patmine_dist.engine.itemsets.splitting import SECONDS_PER_CELL, Estimator, Unit, split_heavy
 from patmine_dist.engine.plan import pack_tasks, task_count
-from patmine_dist.engine.runner import Parts
+from patmine_dist.engine.runner import Partitions
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.itemsets import projection
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, starts_of, take
@@ -28,6 +28,7 @@ class ItemsetPlan(NamedTuple):
     tasks: list[Units]
     routes: projection.Routes | None
     cells_at_once: int = 0
+    seconds: float = 0
 
     def project(self, stores: Iterator[Baskets]) -> Iterator[tuple[int, Baskets]]:
         """Several blocks at a time, or many tasks would each get a crumb of every block."""
@@ -68,29 +69,29 @@ def _from_list(units: list[Unit]) -> Baskets:
 
 
 def count_pairs(
-    stores: Parts[Baskets], database: Database, dictionary: Dictionary, both_sides: bool
+    stores: Partitions[Baskets], database: Database, dictionary: Dictionary, both_sides: bool
 ) -> Pairs:
     """Count or bound every pair, in a table that grows with the database up to a limit."""
-    cells = min(max(database.size // 32, 1 << 20), current_tuning().pair_cells)
+    cells = min(max(database.blocks.nbytes // 32, 1 << 20), current_tuning().pair_cells)
     return scan_pairs(stores, dictionary, cells // 2, max(cells // 2, 1), both_sides)
 
 
 def plan_itemsets(
-    stores: Parts[Baskets], database: Database, dictionary: Dictionary, goal: Goal, required: int
+    stores: Partitions[Baskets], database: Database, dictionary: Dictionary, goal: Goal, required: int
 ) -> ItemsetPlan:
     tuning, runner, units = current_tuning(), database.runner, _first_units(dictionary, required)
     if not len(units.weights):
         return ItemsetPlan([], None)
-    if database.is_small and task_count(runner, math.inf, shares_database=True) == 1:
-        return ItemsetPlan([_as_units(units)], None)
+    if database.is_shared and task_count(runner, math.inf, shares_database=True) == 1:
+        return ItemsetPlan([_as_units(units)], None, seconds=math.inf)
     both_sides, min_counts = goal.kind in ("closed", "maximal"), dictionary.min_counts[dictionary.groups]
-    if database.is_small:
+    if database.is_shared:
         pairs = scan_pairs(stores, dictionary, min(_PLANNING_CELLS, tuning.pair_cells), 0, both_sides)
     else:
         pairs = count_pairs(stores, database, dictionary, both_sides)
     cells = pairs.counts.cells.astype(float)
     most_size = (
-        math.inf if database.is_small or pairs.counts.rows.sum() <= tuning.task_cells else tuning.task_cells
+        math.inf if database.is_shared or pairs.counts.rows.sum() <= tuning.task_cells else tuning.task_cells
     )
 
     # A rising threshold makes the search cheap, whatever the first threshold suggests.
@@ -109,7 +110,7 @@ def plan_itemsets(
         estimated.append(estimator.unit(prefix, int(units.weights[row]), float(dictionary.counts[prefix[0]])))
 
     scan_seconds, search_seconds = cells.sum() * SECONDS_PER_CELL, sum(unit.seconds for unit in estimated)
-    count = task_count(runner, scan_seconds + search_seconds, shares_database=database.is_small)
+    count = task_count(runner, scan_seconds + search_seconds, shares_database=database.is_shared)
     most_seconds = max((scan_seconds + search_seconds) / count / 3, runner.task_seconds) * tuning.task_cost
     spare_seconds = (scan_seconds / 4 + 0.001 * count) / tuning.task_cost
     estimated = split_heavy(estimator, estimated, most_seconds, most_size, spare_seconds)
@@ -126,13 +127,14 @@ def plan_itemsets(
     units, members = take(units, order), pack_tasks(costs[order], sizes[order], count, most_size)
     routes = (
         None
-        if database.is_small
+        if database.is_shared
         else _routes(units, members, pairs, min_counts, both_sides, most_size < math.inf)
     )
     return ItemsetPlan(
         [_as_units(take(units, own)) for own in members],
         routes,
         min(tuning.task_cells // 4, len(members) << 15),
+        scan_seconds + search_seconds,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from patmine_dist.engine.batches import bunches, route, row_count
-from patmine_dist.engine.runner import Kept, Parts, Runner, T, each_many
+from patmine_dist.engine.runner import Partitions, Runner, T, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.itemsets.baskets import Baskets, concatenate, take
 from patmine_dist.kernels.itemsets.lookup import SetIndex, index_sets, owners
@@ -14,17 +14,17 @@ from patmine_dist.kernels.itemsets.lookup import SetIndex, index_sets, owners
 _COPIES = 16  # about how much larger than its sets a shuffle of subsets is, once unpacked
 
 
-def partitions_for(runner: Runner, sets: Kept[Baskets]) -> int:
+def partitions_for(runner: Runner, sets: Partitions[Baskets]) -> int:
     """One means that the sets are few enough to go whole to every task."""
     tuning = current_tuning()
-    if sets.size <= tuning.whole_bytes and not tuning.always_project:
+    if runner.can_share(sets):
         return 1
-    return max(runner.parallelism, 2, math.ceil(_COPIES * sets.size / (4 * tuning.task_cells)))
+    return max(runner.parallelism, 2, math.ceil(_COPIES * sets.nbytes / (4 * tuning.task_cells)))
 
 
 def meet_subsets(
-    sets: Kept[Baskets], count: int, visit: Callable[[SetIndex, Baskets], Iterable[T]]
-) -> Parts[T]:
+    sets: Partitions[Baskets], count: int, visit: Callable[[SetIndex, Baskets], Iterable[T]]
+) -> Partitions[T]:
     """Call `visit(index, batch)` so that each set meets each of its subsets one item smaller in exactly
     one index.
     """

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from patmine_dist.engine.blocks import MOST_WEIGHT, Block
-from patmine_dist.engine.database import Database, keep_nearby
+from patmine_dist.engine.blocks import Block
+from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
+from patmine_dist.engine.item_counts import MOST_WEIGHT
 from patmine_dist.engine.runner import each, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.kernels.episodes.timeline import Windows
@@ -20,8 +21,8 @@ _CELLS_PER_EVENT = 16
 
 def windows_as_baskets(windows: Windows, stream: Database, min_counts: Int64s) -> Database | None:
     """The frequent items of the windows, unless they are too many for the events or too heavy."""
-    tuning, everything = current_tuning(), np.ones(len(stream.census.counts), bool)
-    dictionary = build_dictionary(stream.census, min_counts, everything, everything)
+    tuning, everything = current_tuning(), np.ones(len(stream.item_counts.counts), bool)
+    dictionary = build_dictionary(stream.item_counts, min_counts, everything, everything)
     if dictionary.counts.sum(dtype=float) > MOST_WEIGHT:
         return None
     sizes = stream.blocks.map(each(partial(_events_and_cells, windows, dictionary)))
@@ -29,18 +30,17 @@ def windows_as_baskets(windows: Windows, stream: Database, min_counts: Int64s) -
     if cells > max(_CELLS_PER_EVENT * events, tuning.task_cells):
         return None
     blocks = stream.blocks
-    if stream.is_small and 2 * cells > tuning.whole_bytes:  # it has outgrown the driver
+    if stream.is_shared and 2 * cells > tuning.driver_bytes:  # it has outgrown the driver
         blocks = stream.runner.scatter(blocks.collect("Spreading the stream"))
     written = blocks.map(each_many(partial(_write_out, windows, dictionary, tuning.block_items)))
-    kept, size, is_small = keep_nearby(stream.runner, written, "Writing out the windows")
-    return stream._replace(blocks=kept, size=size, is_small=is_small)
+    return stream.with_blocks(written.persist("Writing out the windows"))
 
 
 def _frequent_events(dictionary: Dictionary, block: Block) -> tuple[Baskets, Int64s, int]:
     starts, items, weights = block.baskets
-    is_kept = (dictionary.names_of(block.census) >= 0)[items]
+    is_kept = (dictionary.ids_of(block.item_counts) >= 0)[items]
     chunks = Baskets(starts_of(is_kept)[starts], items[is_kept], weights)
-    return chunks, block.links[is_kept].astype(np.int64), len(block.census.counts)
+    return chunks, block.links[is_kept].astype(np.int64), len(block.item_counts.counts)
 
 
 def _events_and_cells(windows: Windows, dictionary: Dictionary, block: Block) -> Int64s:
@@ -50,5 +50,7 @@ def _events_and_cells(windows: Windows, dictionary: Dictionary, block: Block) ->
 def _write_out(windows: Windows, dictionary: Dictionary, most_cells: int, block: Block) -> Iterator[Block]:
     for baskets in to_baskets(windows, *_frequent_events(dictionary, block), most_cells):
         yield Block(
-            block.census._replace(counts=count_items(baskets, len(block.census.counts))), baskets, None
+            block.item_counts._replace(counts=count_items(baskets, len(block.item_counts.counts))),
+            baskets,
+            None,
         )

@@ -10,12 +10,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from patmine_dist.engine.listing import Listing
+from patmine_dist.engine.staging import check_replaceable, staged
 from patmine_dist.errors import InputError, needing_extra
 from patmine_dist.formats.listing import is_url
-from patmine_dist.formats.writing.staging import check_replaceable, staged
-from patmine_dist.formats.writing.top_rows import top_rows
+from patmine_dist.formats.writing.top_rows import TopRowsSink
 from patmine_dist.patterns.options import check_whole
-from patmine_dist.patterns.tables import is_spark, schema_of
+from patmine_dist.patterns.tables import column_names, select
 
 MOST_PANELS = 100
 _MOST_VERTICES, _MOST_LETTERS, _PANEL_INCHES = 200, 24, 3.2
@@ -62,16 +63,21 @@ def plot_patterns(
     check_whole("show", show, MOST_PANELS)
     _check_libraries()
     picture = None if path is None else Picture(str(path), overwrite)
-    if not is_spark(patterns) and not isinstance(patterns, pa.RecordBatchReader):
-        is_rows = isinstance(patterns, list)
-        patterns = (pa.Table.from_pylist(patterns) if is_rows else pa.table(patterns)).to_reader()
-    names = schema_of(patterns).names
+    if isinstance(patterns, list):
+        patterns = pa.Table.from_pylist(patterns)
+    elif not column_names(patterns):
+        patterns = pa.table(patterns)
+    names = column_names(patterns)
     if "freq" not in names or not ("tree" in names or {"vertices", "edges"} <= set(names)):
         raise InputError(
             "A picture needs the columns freq and tree, or freq, vertices and edges. The table has: "
             f"{', '.join(names)}."
         )
-    figure = draw(top_rows(patterns, show, "freq", names[: names.index("freq")]).rows)
+    table, leaders = select(patterns, names), TopRowsSink(show, "freq", names[: names.index("freq")])
+    with table.runner() as runner:
+        figure = draw(
+            leaders.write(runner, Listing(table.read(runner)), table.schema, "Choosing patterns").rows
+        )
     if picture:
         with picture.saver() as save:
             save(figure)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.formats.selection import connect_duckdb, duckdb_name, spark_name
+from patmine_dist.engine.arrays import decoded
+from patmine_dist.engine.runner import Partitions, Runner, each
+from patmine_dist.engine.sinks import Sink
+from patmine_dist.formats.selection import connect_duckdb, duckdb_name
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from patmine_dist.formats.writing.output import Result
+Order = Sequence[str] | Callable[[list[str]], Sequence[str]]  # columns, or a choice among the result's
 
 
 @dataclass(frozen=True)
@@ -24,33 +28,50 @@ class TopRows:
     total: int
 
 
-def top_rows(result: Result, limit: int, ranked_by: str | None, then_by: Sequence[str]) -> TopRows:
-    """Order by `ranked_by`, highest first, and then by the other columns, lowest first."""
-    if isinstance(result, pa.RecordBatchReader):
-        return _of_batches(result, limit, ranked_by, then_by)
-    return _of_frame(result, limit, ranked_by, then_by)
+@dataclass(frozen=True)
+class TopRowsSink(Sink):
+    """Orders by `ranked_by`, highest first, and then by the other columns, lowest first."""
 
+    limit: int
+    ranked_by: str | None
+    then_by: Order
 
-def _of_batches(
-    batches: pa.RecordBatchReader, limit: int, ranked_by: str | None, then_by: Sequence[str]
-) -> TopRows:
-    order = [f"{duckdb_name(ranked_by)} DESC"] if ranked_by else []
-    order += [f"{duckdb_name(column)} NULLS FIRST" for column in then_by]
-    connection = connect_duckdb()
-    best, total = batches.schema.empty_table(), 0
-    for batch in batches:
-        total += batch.num_rows
-        if ranked_by and len(best) == limit:
-            batch = batch.filter(pc.greater_equal(batch[ranked_by], best[ranked_by][-1]))
-        if batch.num_rows:
-            rivals = connection.from_arrow(pa.concat_tables([best, pa.Table.from_batches([batch])]))
-            best = rivals.order(", ".join(order)).limit(limit).to_arrow_table().cast(batches.schema)
-    return TopRows(batches.schema.names, best.to_pylist(), total)
+    def write_batches(
+        self,
+        runner: Runner,
+        batches: Partitions[pa.RecordBatch],
+        schema: pa.Schema,
+        name: str,
+        is_final: bool,
+    ) -> TopRows:
+        counted = batches.map(
+            each(lambda batch: (pa.Table.from_batches([decoded(batch, schema)]), len(batch)))
+        )
+        best, total = counted.reduce(partial(self._best, schema), name)
+        return TopRows(schema.names, best.to_pylist(), total)
 
+    def write_frame(self, frame: DataFrame) -> TopRows:
+        from patmine_dist.engine.spark.frames import quoted
 
-def _of_frame(frame: DataFrame, limit: int, ranked_by: str | None, then_by: Sequence[str]) -> TopRows:
-    order = [frame[spark_name(ranked_by)].desc()] if ranked_by else []
-    order += [frame[spark_name(column)] for column in then_by]
-    total = frame.count()  # Spark reserves memory for the whole limit, however few rows there are.
-    rows = frame.orderBy(*order).limit(min(limit, total)).collect()
-    return TopRows(frame.columns, [row.asDict(recursive=True) for row in rows], total)
+        order = [frame[quoted(self.ranked_by)].desc()] if self.ranked_by else []
+        order += [frame[quoted(column)] for column in self._ties(frame.columns)]
+        total = frame.count()  # Spark reserves memory for the whole limit, however few rows there are.
+        rows = frame.orderBy(*order).limit(min(self.limit, total)).collect()
+        return TopRows(frame.columns, [row.asDict(recursive=True) for row in rows], total)
+
+    def _ties(self, columns: list[str]) -> Sequence[str]:
+        return self.then_by(columns) if callable(self.then_by) else self.then_by
+
+    def _best(self, schema: pa.Schema, parts: Iterator[tuple[pa.Table, int]]) -> tuple[pa.Table, int]:
+        ranked_by, connection = self.ranked_by, connect_duckdb()
+        order = [f"{duckdb_name(ranked_by)} DESC"] if ranked_by else []
+        order += [f"{duckdb_name(column)} NULLS FIRST" for column in self._ties(schema.names)]
+        best, total = schema.empty_table(), 0
+        for rows, count in parts:
+            total += count
+            if ranked_by and len(best) == self.limit:
+                rows = rows.filter(pc.greater_equal(rows[ranked_by], best[ranked_by][-1]))
+            if len(rows):
+                rivals = connection.from_arrow(pa.concat_tables([best, rows]))
+                best = rivals.order(", ".join(order)).limit(self.limit).to_arrow_table().cast(schema)
+        return best, total

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patmine_dist.errors import InputError, option
+from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED
 from patmine_dist.kernels.growth import state
 from patmine_dist.kernels.growth.grower import Grower
@@ -13,7 +14,6 @@ from patmine_dist.kernels.growth.records import Lists, Records
 from patmine_dist.kernels.growth.reporter import FACTS
 from patmine_dist.kernels.growth.scores import SUPPORT
 from patmine_dist.kernels.itemsets.baskets import starts_of
-from patmine_dist.kernels.itemsets.miner import Buffers
 from patmine_dist.kernels.spilling import on_disk
 from patmine_dist.kernels.structs import Int64s, StructStack, int64s_at
 
@@ -34,7 +34,7 @@ class Goal(NamedTuple):
 
 
 class Units(NamedTuple):
-    """Parts of the search: the pattern with each code and, if it is deep, all that grow from it.
+    """Partitions of the search: the pattern with each code and, if it is deep, all that grow from it.
 
     They are distinct, and sorted by group and code. None lies below a deep one.
     """
@@ -52,6 +52,7 @@ class Found(NamedTuple):
     facts: Any  # of the type FACTS
     codes: Lists
     holders: Lists  # the marks of the records that hold each, if they are wanted
+    ids: Any = None  # the ids of those records, which the engine adds
 
 
 class Group(NamedTuple):

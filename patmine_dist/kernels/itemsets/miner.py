@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED
 from patmine_dist.kernels.itemsets import hypercubes, search, state
 from patmine_dist.kernels.itemsets.baskets import Baskets, Occurrences, longest_row
@@ -26,15 +27,6 @@ class Goal(NamedTuple):
     min_len: int = 1
     max_len: int = 2**31 - 1
     top_k: int = 0
-
-
-class Buffers(NamedTuple):
-    """How much the search does between pauses. Results never depend on it."""
-
-    record_words: int = 1 << 18
-    frame_words: int = 1 << 12
-    work: int = 1 << 26
-    batch_rows: int = 1 << 16
 
 
 class Units(NamedTuple):

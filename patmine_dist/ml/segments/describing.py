@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.keys import add_up, factorize, sort_rows
+from patmine_dist.engine.arrays import add_up, factorize, sort_rows
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.ml.segments.assignment import Assignment
 from patmine_dist.ml.segments.validity import agreement

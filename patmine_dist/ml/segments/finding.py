@@ -1,23 +1,28 @@
 """From baskets to segments."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import cast, decoded, factorize_rows, find_rows, whole
+from patmine_dist.engine.batches import fold
 from patmine_dist.engine.blocks import Layout
-from patmine_dist.engine.keys import factorize_rows, find_rows, whole
+from patmine_dist.engine.runner import each
+from patmine_dist.engine.sinks import ToCaller
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
 from patmine_dist.ml.segments.assignment import assign
 from patmine_dist.ml.segments.describing import Segmentation, describe
 from patmine_dist.ml.segments.options import SegmentOptions
-from patmine_dist.ml.segments.profiles import count_profiles
+from patmine_dist.ml.segments.profiles import count_in_batches
 from patmine_dist.patterns.baskets import basket_records, scalar_type
 from patmine_dist.patterns.itemsets.mining import frequent_itemsets
 from patmine_dist.patterns.itemsets.recount import recount_itemsets
 from patmine_dist.patterns.options import BasketColumns
-from patmine_dist.patterns.results import result_schema
-from patmine_dist.patterns.tables import in_memory, is_spark, runner_for, select
+from patmine_dist.patterns.results import deliver, result_schema
+from patmine_dist.patterns.tables import free, in_memory, select
 
 TABLES = ("members", "segments", "patterns", "matches")
 
@@ -44,23 +49,28 @@ def find_segments(data: Any, itemsets: Any = None, **keywords: Any) -> Segmentat
     records, layout = basket_records(data, BasketColumns(**options.basket_keywords))
     result_schema(layout, [("segment", pa.int32()), ("baskets", pa.int64())])
     known = _known_labels(data, layout, options.label_col) if options.label_col else None
-    patterns = _patterns(records, itemsets, layout, options)
+    fields = {"items": pa.list_(layout.item)} | {
+        f"key{place}": key.type for place, key in enumerate(layout.keys)
+    }
+    schema = pa.schema(fields | ({"weight": pa.int64()} if options.weight_col else {}))
+    with records.table.runner() as runner:
+        batches = records.read(runner).map(each(lambda batch: decoded(batch.select(schema.names), schema)))
+        baskets = LazyTable(schema, lambda _: batches, runner.spark)
+        patterns = _patterns(baskets, itemsets, layout, options)
+        if runner.spark:
+            from patmine_dist.ml.segments.on_spark import assign_on_spark
 
-    def described(found: Any) -> Segmentation:
-        labels = _labels_of(found.keys, *known) if known else None
-        return describe(found, patterns, options.patterns_per_segment, labels)
-
-    if not is_spark(data):
-        return described(assign(count_profiles(layout.keys, patterns, records), options))
-    from patmine_dist.ml.segments.on_spark import assign_on_spark
-
-    with runner_for(data) as runner:
-        result = described(assign_on_spark(runner, records, layout.keys, patterns, options))
-        tables = {name: table for name in TABLES if (table := getattr(result, name)) is not None}
-        return result._replace(**{name: runner.adopt(own, f"Listing {name}") for name, own in tables.items()})
+            found = assign_on_spark(runner, baskets.to_frame(), layout.keys, patterns, options)
+        else:
+            found = assign(count_in_batches(layout.keys, patterns, batches), options)
+    result = describe(
+        found, patterns, options.patterns_per_segment, _labels_of(found.keys, *known) if known else None
+    )
+    tables = {name: table for name in TABLES if (table := getattr(result, name)) is not None}
+    return result._replace(**{name: deliver(data, table, ToCaller()) for name, table in tables.items()})
 
 
-def _patterns(records: Any, itemsets: Any, layout: Layout, options: SegmentOptions) -> pa.Array:
+def _patterns(records: LazyTable, itemsets: Any, layout: Layout, options: SegmentOptions) -> pa.Array:
     """Distinct itemsets, the shorter and then the smaller first."""
     weight = "weight" if options.weight_col else None
     if itemsets is None:
@@ -70,8 +80,7 @@ def _patterns(records: Any, itemsets: Any, layout: Layout, options: SegmentOptio
     try:
         distinct = set(map(tuple, in_memory(found)["items"].to_pylist()))
     finally:
-        if is_spark(found):
-            found.unpersist()
+        free(found)
     if not distinct:
         raise InputError("There is no pattern to compare: the baskets are empty, or the threshold too high.")
     return pa.array(sorted(distinct, key=lambda items: (len(items), items)), pa.list_(layout.item))
@@ -80,10 +89,19 @@ def _patterns(records: Any, itemsets: Any, layout: Layout, options: SegmentOptio
 def _known_labels(data: Any, layout: Layout, label_col: str) -> tuple[list[pa.Array], pa.Array]:
     """The keys of the members that have a label, and those labels."""
     names = [*layout.keys.names, label_col]
-    table = select(data, list(dict.fromkeys(names)), "")
-    table = in_memory(table.distinct()) if is_spark(table) else table
-    columns = [whole(table[name].cast(scalar_type(name, table[name].type))) for name in names]
-    *keys, labels = factorize_rows(columns, len(table))[1]
+    table = select(data, names)
+    types = [scalar_type(name, table.schema.field(name).type) for name in names]
+
+    def distinct_rows(parts: Iterable[list[pa.Array]]) -> list[pa.Array]:
+        def merged(waiting: list[list[pa.Array]]) -> list[pa.Array]:
+            columns = [pa.concat_arrays(column) for column in zip(*waiting, strict=True)]
+            return factorize_rows(columns, len(columns[0]))[1]
+
+        return fold(parts, merged, lambda columns: len(columns[0]), [pa.nulls(0, kind) for kind in types])
+
+    with table.runner() as runner:
+        columns = table.read(runner).map(each(lambda batch: list(map(cast, map(batch.column, names), types))))
+        *keys, labels = columns.reduce(distinct_rows, "Reading the labels")
     keys, labels = [key.filter(labels.is_valid()) for key in keys], labels.drop_null()
     members, distinct, count = factorize_rows(keys, len(labels))
     if count < len(labels):

@@ -10,10 +10,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from scipy.cluster.vq import vq
 
-from patmine_dist.engine.keys import sort_rows
-from patmine_dist.engine.runner import Parts, Runner, each
-from patmine_dist.engine.session import is_connect
-from patmine_dist.engine.spark import named_jobs
+from patmine_dist.engine.arrays import sort_rows
+from patmine_dist.engine.runner import Partitions, Runner, each
+from patmine_dist.engine.spark.frames import from_frame, lazy_frame
+from patmine_dist.engine.spark.runner import named_jobs
+from patmine_dist.engine.spark.session import is_connect
 from patmine_dist.errors import InputError, option
 from patmine_dist.ml.segments.assignment import Assignment, assign
 from patmine_dist.ml.segments.clustering import SAMPLE, count_for_kmeans
@@ -33,9 +34,10 @@ def assign_on_spark(
     names = [f"key{place}" for place in range(len(keys))]
     by_member = records.repartition(2 * runner.parallelism, *names).sortWithinPartitions(*names)
     profiles = (
-        runner.read(by_member)
+        from_frame(by_member)
+        .read(runner)
         .map(partial(profiles_of_sorted, keys, patterns, options.min_baskets))
-        .keep("Counting profiles")
+        .persist("Counting profiles")
     )
     count = profiles.map(each(lambda part: len(part.baskets))).reduce(sum, "Counting members")
     options.check_members(count)
@@ -45,11 +47,8 @@ def assign_on_spark(
     if is_connect(records.sparkSession) and records.sparkSession.version.startswith("3."):
         raise InputError(f"{count:,} members need MLlib, which Spark Connect has from Spark 4.0.")
     schema = pa.schema([*zip(names, keys.types, strict=True), ("point", pa.list_(pa.float64()))])
-    points = profiles.map(each(partial(as_points, schema))).table(schema, "Listing the profiles")
-    try:
-        centres, tendency = _fit(points, names, count * len(patterns), options)
-    finally:
-        points.unpersist()
+    points = lazy_frame(records.sparkSession, profiles.map(each(partial(as_points, schema))), schema)
+    centres, tendency = _fit(points, names, count * len(patterns), options)
     return _nearest_centres(profiles, centres, tendency)
 
 
@@ -75,7 +74,7 @@ def _fit(points: DataFrame, names: list[str], cells: int, options: Clustering) -
     return centres, tendency
 
 
-def _nearest_centres(profiles: Parts[Profiles], centres: Floats, tendency: float | None) -> Assignment:
+def _nearest_centres(profiles: Partitions[Profiles], centres: Floats, tendency: float | None) -> Assignment:
     def assigned(parts: Iterator[Profiles]) -> Iterator[Any]:
         members, counts = [], np.zeros((len(centres) + 1, centres.shape[1]), np.int64)
         for part in (part for part in parts if len(part.baskets)):

@@ -64,6 +64,8 @@ class SegmentOptions(Clustering, ItemsetOptions):
         Clustering.__post_init__(self)
         if not self.group_columns:
             raise InputError(f"Name the column of the stores or customers in {option('group_by')}.")
+        if self.output is not None:
+            raise InputError(f"Segments are several tables, so they take no {option('output')}.")
         if self.with_baskets:
             raise InputError(f"Segments do not list their baskets, so they take no {option('with_baskets')}.")
 

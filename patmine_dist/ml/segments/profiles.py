@@ -1,12 +1,13 @@
 """A member is a store or a customer. Its profile says how many of its baskets hold each pattern."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.keys import (
+from patmine_dist.engine.arrays import (
     add_up,
     factorize,
     factorize_rows,
@@ -18,6 +19,8 @@ from patmine_dist.engine.keys import (
     to_numpy,
     whole,
 )
+from patmine_dist.engine.batches import fold
+from patmine_dist.engine.runner import Partitions, each_many
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.structs import Int32s, Int64s
@@ -53,11 +56,7 @@ def count_profiles(keys: pa.Schema, patterns: pa.Array, records: pa.Table) -> Pr
     """`records` has the columns `items`, perhaps `weight`, and `key0`, ... Members keep their order."""
     own_keys = [whole(records[f"key{place}"]).cast(field.type) for place, field in enumerate(keys)]
     members, distinct, count = factorize_rows(own_keys, len(records))
-    if count * len(patterns) > MOST_CELLS:
-        raise InputError(
-            f"{count:,} members with {len(patterns):,} patterns pass the limit of {MOST_CELLS:,} counts in "
-            f"one process. Lower {option('top_k')}, or run on Spark."
-        )
+    _check_size(count, len(patterns))
     sets, baskets = _numbered(patterns, whole(records["items"]))
     weights = whole(records["items"]).is_valid().to_numpy(False).astype(np.int64)
     if "weight" in records.column_names:
@@ -72,6 +71,34 @@ def count_profiles(keys: pa.Schema, patterns: pa.Array, records: pa.Table) -> Pr
         rows = counted["member"].to_numpy()[:: len(patterns)]
         counts[rows] = counted["freq"].to_numpy().reshape(-1, len(patterns))
     return Profiles(pa.table(distinct, schema=keys), add_up(members, weights, count), counts)
+
+
+def count_in_batches(keys: pa.Schema, patterns: pa.Array, records: Partitions[pa.RecordBatch]) -> Profiles:
+    """The profiles of members whose baskets come in any order."""
+
+    def added(parts: list[Profiles]) -> Profiles:
+        _check_size(len((total := add_profiles(parts)).baskets), len(patterns))
+        return total
+
+    nobody = Profiles(keys.empty_table(), np.empty(0, np.int64), np.empty((0, len(patterns)), np.int64))
+    parts = records.map(each_many(partial(_profiles_of_slices, keys, patterns)))
+    return parts.reduce(
+        lambda values: fold(values, added, lambda part: part.counts.size, nobody), "Counting profiles"
+    ).by_key()
+
+
+def _profiles_of_slices(keys: pa.Schema, patterns: pa.Array, batch: pa.RecordBatch) -> Iterator[Profiles]:
+    rows = max(16 * _CELLS_AT_ONCE // len(patterns), 1)
+    for first in range(0, len(batch), rows):
+        yield count_profiles(keys, patterns, pa.Table.from_batches([batch.slice(first, rows)]))
+
+
+def _check_size(members: int, patterns: int) -> None:
+    if members * patterns > MOST_CELLS:
+        raise InputError(
+            f"{members:,} members with {patterns:,} patterns pass the limit of {MOST_CELLS:,} counts in "
+            f"one process. Lower {option('top_k')}, or run on Spark."
+        )
 
 
 def _numbered(patterns: pa.Array, baskets: pa.Array) -> tuple[pa.Array, pa.Array]:

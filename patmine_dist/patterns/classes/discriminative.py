@@ -9,29 +9,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import to_arrow, to_numpy
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.growth.discriminating import best_separators
-from patmine_dist.engine.growth.gathering import with_marks_by_position, with_numbered_ids
-from patmine_dist.engine.keys import to_arrow, to_numpy
-from patmine_dist.engine.pipeline import too_many_patterns
-from patmine_dist.engine.runner import Runner
-from patmine_dist.engine.shortcut import try_on_driver
+from patmine_dist.engine.listing import too_many_patterns
+from patmine_dist.engine.tables import check_columns
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth import scores
 from patmine_dist.patterns.classes.families import Family, family_of
-from patmine_dist.patterns.classes.marks import MARK, Classes, as_marks, classes_in, with_marks
+from patmine_dist.patterns.classes.marks import (
+    MARK,
+    Classes,
+    as_marks,
+    classes_in,
+    marked_by_position,
+    with_marks,
+    with_numbered_ids,
+)
 from patmine_dist.patterns.classes.pattern_set import PatternSet
 from patmine_dist.patterns.graphs.objects import as_table
 from patmine_dist.patterns.graphs.options import GraphOptions
-from patmine_dist.patterns.growth import Flatten, Subject, query_of, read_subject
-from patmine_dist.patterns.options import RecordOptions, check_choice
-from patmine_dist.patterns.tables import check_columns, column_names, materialised, runner_for, select
+from patmine_dist.patterns.growth import Flatten, Subject, querying, read_subject
+from patmine_dist.patterns.options import RecordOptions, as_names, check_choice
+from patmine_dist.patterns.results import deliver, sink_for
+from patmine_dist.patterns.tables import column_names, select, source_of
 
 MEASURES = {"chi2": scores.CHI2, "entropy": scores.ENTROPY, "gini": scores.GINI, "error": scores.ERROR}
 DEFAULT_TOP_K = 10
 
 
-def discriminative_patterns(data: Any, **keywords: Any) -> Any:
+def discriminative_patterns(
+    data: Any, *, output: Any = None, overwrite: bool = False, **keywords: Any
+) -> Any:
     """Find the `top_k` patterns (default 10) that best separate two classes, best first.
 
     The columns are the family's own, `freq`, `freq_<class>` for each class, and `score`. The data and
@@ -50,9 +59,8 @@ def discriminative_patterns(data: Any, **keywords: Any) -> Any:
     >>> discriminative_patterns(shop, label_col="returned", top_k=1).to_pylist()
     [{'items': ['tea'], 'freq': 2, 'freq_False': 0, 'freq_True': 2, 'score': 3.0}]
     """
-    table = find_discriminative(data, **keywords).table
-    with runner_for(data) as runner:
-        return materialised(runner.adopt(table, "Listing the result"))
+    sink = sink_for(data, output, overwrite)
+    return deliver(data, find_discriminative(data, **keywords).table, sink)
 
 
 def find_discriminative(
@@ -69,9 +77,9 @@ def find_discriminative(
         raise InputError(f"Give either {option('label_col')} or {option('classes')}.")
     chosen = family_of(family, keywords, data)
     options = scoring_options(chosen, keywords)
-    with runner_for(data) as runner:
+    with source_of(data).runner() as runner:
         if classes is None:
-            found_classes, subject = _marked_subject(runner, chosen, data, options, str(label_col))
+            found_classes, subject = _marked_subject(chosen, data, options, str(label_col))
             return separators(read_subject(runner, subject), subject, options, found_classes, measure)
         if options.weight_col:
             raise InputError(
@@ -80,13 +88,13 @@ def find_discriminative(
         found_classes, marks = as_marks(classes)
         subject = chosen.subject(data, replace(options, with_ids=True))
         database, ids = with_numbered_ids(read_subject(runner, subject))
-        if not (options.id_col or options.key_columns) and len(subject.records) == len(marks):
+        if not (options.id_col or options.key_columns) and subject.records.count(runner) == len(marks):
             marks = marks[to_numpy(ids, np.int64)]  # the ids are positions, and leave out null records
         if len(ids) != len(marks):
             raise InputError(
                 f"There are {len(ids):,} {subject.layout.noun}, but {len(marks):,} {option('classes')}."
             )
-        return separators(with_marks_by_position(database, marks), subject, options, found_classes, measure)
+        return separators(marked_by_position(database, marks), subject, options, found_classes, measure)
 
 
 def scoring_options(family: Family, keywords: dict[str, Any]) -> RecordOptions:
@@ -101,10 +109,9 @@ def separators(
     database: Database, subject: Subject, options: RecordOptions, classes: Classes, measure: str
 ) -> PatternSet:
     """The ids in the database must be the records' marks."""
-    query = query_of(database, subject, options)
+    query = querying(subject, options)(database)
     query = query._replace(goal=query.goal._replace(with_holders=False, measure=MEASURES[measure]))
-    search = partial(best_separators, query=query)
-    alphabet, found, goal = try_on_driver(database, search) or search(database)
+    alphabet, found, goal = best_separators(database, query)
     if len(found.facts) > options.max_patterns:
         raise too_many_patterns(options.max_patterns)
 
@@ -130,23 +137,21 @@ def separators(
 
 
 def _marked_subject(
-    runner: Runner, family: Family, data: Any, options: RecordOptions, label_col: str
+    family: Family, data: Any, options: RecordOptions, label_col: str
 ) -> tuple[Classes, Subject]:
     """The marks take the place of weights on their way in, so all lines of a record must agree on them."""
     weight_col, changes = options.weight_col, dict[str, Any](weight_col=MARK)
     options = options.for_columns(lambda: column_names(data))
     if isinstance(options, GraphOptions):
         data = as_table(data, replace(options, id_col=None if options.key_columns else label_col))
-    table = select(
-        data,
-        list(dict.fromkeys([*options.columns, label_col])),
-        options.part_columns[0],
-        holds_lists=not options.key_columns,
-    )
-    classes = classes_in(runner, table, label_col, weight_col)
+    types = options.column_types | dict.fromkeys(as_names(weight_col), "number")
+    table = select(data, [*options.columns, label_col], options.part_columns[0], types)
+    classes = classes_in(table, label_col, weight_col)
     if (edges := getattr(options, "edges", None)) is not None:
         check_columns([label_col], column_names(edges))
-        changes["edges"] = with_marks(select(edges, column_names(edges), ""), classes, label_col, weight_col)
+        changes["edges"] = with_marks(
+            select(edges, column_names(edges), types=types), classes, label_col, weight_col
+        )
     subject = family.subject(with_marks(table, classes, label_col, weight_col), replace(options, **changes))
     flatten = partial(_marks_as_ids, subject.flatten, classes.scale is None)
     return classes, subject._replace(flatten=flatten, layout=subject.layout._replace(id=pa.int64()))

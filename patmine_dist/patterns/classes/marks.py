@@ -11,14 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.blocks import MOST_WEIGHT
-from patmine_dist.engine.keys import to_arrow, whole
-from patmine_dist.engine.local import LocalRunner
-from patmine_dist.engine.runner import Runner
+from patmine_dist.engine.arrays import sort_ids, to_arrow, to_numpy
+from patmine_dist.engine.blocks import Block
+from patmine_dist.engine.database import Database
+from patmine_dist.engine.item_counts import MOST_WEIGHT
+from patmine_dist.engine.runner import each
+from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
+from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import scalar_type
-from patmine_dist.patterns.tables import is_spark, plain_type, quoted, schema_of, select
+from patmine_dist.patterns.tables import plain_type, select
 
 MARK = "patmine mark"
 
@@ -35,10 +38,10 @@ class Classes(NamedTuple):
         return np.where(is_positive, 1, -1) * np.rint(sizes * (self.scale or 1)).astype(np.int64)
 
 
-def classes_in(runner: Runner, table: Any, label_col: str, weight_col: str | None) -> Classes:
+def classes_in(table: LazyTable, label_col: str, weight_col: str | None) -> Classes:
     """Check the two columns, in one scan."""
-    columns = select(table, list(dict.fromkeys([label_col, weight_col or label_col])), "")
-    schema = schema_of(columns)
+    columns = select(table, [label_col, weight_col or label_col])
+    schema = columns.schema
     label_type = scalar_type(label_col, schema.field(label_col).type)
     weight_type = plain_type(schema.field(weight_col).type) if weight_col else pa.int64()
     if not (
@@ -64,8 +67,8 @@ def classes_in(runner: Runner, table: Any, label_col: str, weight_col: str | Non
                 not (weights % 1).any(),
             )
 
-    plain = columns.toDF(*["label", "weight"][: len(schema)]) if is_spark(columns) else columns
-    parts = runner.read(plain).map(summarise).collect("Finding the classes")
+    with columns.runner() as runner:
+        parts = columns.read(runner).map(summarise).collect("Finding the classes")
     labels = pc.unique(pa.concat_arrays([pa.nulls(0, label_type), *(part[0] for part in parts)])).sort()
     if pc.any(pc.is_null(labels, nan_is_null=True)).as_py():
         raise InputError("A record has no class. Leave out such rows, for example with --where.")
@@ -84,26 +87,43 @@ def classes_in(runner: Runner, table: Any, label_col: str, weight_col: str | Non
     return Classes(labels, scale)
 
 
-def with_marks(table: Any, classes: Classes, label_col: str, weight_col: str | None) -> Any:
-    """Add the column MARK to a DataFrame or a `pyarrow.Table`."""
-    if not is_spark(table):
-        weights = whole(table[weight_col]) if weight_col else None
-        return table.append_column(MARK, to_arrow(classes.marks(whole(table[label_col]), weights)))
-    from pyspark.sql import functions as sql
+def with_marks(table: LazyTable, classes: Classes, label_col: str, weight_col: str | None) -> LazyTable:
+    """Add the column MARK."""
 
-    size = sql.col(quoted(weight_col)) if weight_col else sql.lit(1)
-    size = sql.rint(size.cast("double") * (classes.scale or 1)).cast("long")
-    positive, label_type = classes.labels[1], table.schema[label_col].dataType
-    # PySpark would read a timestamp without a zone in the zone of this machine.
-    value = positive.cast(pa.string()) if label_type.typeName() == "timestamp_ntz" else positive
-    is_positive = sql.col(quoted(label_col)) == sql.lit(value.as_py()).cast(label_type)
-    return table.withColumn(MARK, sql.when(is_positive, size).otherwise(-size))
+    def marked(batch: pa.RecordBatch) -> pa.RecordBatch:
+        marks = classes.marks(batch[label_col], batch[weight_col] if weight_col else None)
+        return batch.append_column(MARK, to_arrow(marks))
+
+    return table.map(each(marked), table.schema.append(pa.field(MARK, pa.int64())))
+
+
+def marked_by_position(database: Database, marks: Int64s) -> Database:
+    """Replace ids that are positions by these marks."""
+
+    def marked(block: Block) -> Block:
+        return block._replace(ids=to_arrow(marks[to_numpy(block.ids, np.int64)]))
+
+    return database.with_blocks(database.blocks.map(each(marked)).measured(database.blocks.nbytes))
+
+
+def with_numbered_ids(database: Database) -> tuple[Database, pa.Array]:
+    """The ids in ascending order, and the database with their positions in their place.
+
+    A list of classes is in this process, so the records that it belongs to can come here too.
+    """
+    blocks = database.blocks.collect("Fetching the packed input")
+    ids = pa.concat_arrays([pa.nulls(0, database.layout.id), *(block.ids for block in blocks)])
+    order = sort_ids(ids)
+    positions = np.split(np.argsort(order), starts_of([len(block.baskets.weights) for block in blocks])[1:])
+    numbered = [block._replace(ids=to_arrow(part)) for block, part in zip(blocks, positions, strict=False)]
+    here = database.runner.local.scatter(numbered).measured(database.blocks.nbytes)
+    return database.with_blocks(here), ids.take(to_arrow(order))
 
 
 def as_marks(labels: Any, weights: Any = None) -> tuple[Classes, Int64s]:
     """For classes and weights that come apart from the records."""
     weight_col = None if weights is None else "weight"
     columns = {"class": labels} | ({"weight": np.asarray(weights, float)} if weight_col else {})
-    table = select(columns, list(columns), "")
-    classes = classes_in(LocalRunner(), table, "class", weight_col)
-    return classes, with_marks(table, classes, "class", weight_col)[MARK].to_numpy()
+    table = select(columns, list(columns))
+    classes = classes_in(table, "class", weight_col)
+    return classes, with_marks(table, classes, "class", weight_col).collect()[MARK].to_numpy()

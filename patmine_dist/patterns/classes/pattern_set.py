@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, to_numpy, whole
 from patmine_dist.engine.batches import pick
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.growth.alphabet import Alphabet, alphabet_of
 from patmine_dist.engine.growth.ground import Walking, walking_order
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists, to_numpy, whole
 from patmine_dist.engine.runner import each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError
@@ -43,7 +43,7 @@ class PatternSet(NamedTuple):
 
         labels = (
             self.labels
-            if not len(database.census.values)
+            if not len(database.item_counts.values)
             else as_type("of the fitted data", self.labels, database.layout.item)
         )
         tuning, count = current_tuning(), len(self.table)

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists
 from patmine_dist.errors import needing_extra
-from patmine_dist.patterns.tables import in_memory, is_spark
+from patmine_dist.patterns.tables import column_names, in_memory
 
 
 def to_networkx(patterns: Any) -> Any:
@@ -26,7 +26,7 @@ def to_networkx(patterns: Any) -> Any:
         patterns = patterns.asDict(recursive=True)
     if not isinstance(patterns, Mapping):
         if not isinstance(patterns, list):
-            patterns = (in_memory(patterns) if is_spark(patterns) else pa.table(patterns)).to_pylist()
+            patterns = (in_memory(patterns) if column_names(patterns) else pa.table(patterns)).to_pylist()
         return list(map(to_networkx, patterns))
     if "vertices" not in patterns and "tree" in patterns:
         from patmine_dist.patterns.trees.text import tree_to_networkx

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import factorize, to_arrow
+from patmine_dist.engine.arrays import factorize, to_arrow
 
 TAGGED = pa.binary()
 

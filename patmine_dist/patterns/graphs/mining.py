@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import to_arrow, to_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import to_arrow, to_lists
 from patmine_dist.kernels.graphs.codes import spell_out
 from patmine_dist.kernels.graphs.gspan import GSpan
 from patmine_dist.kernels.growth.walker import Found
@@ -55,13 +55,13 @@ def frequent_subgraphs(data: Any, **keywords: Any) -> Any:
 def stream_subgraphs(data: Any, **keywords: Any) -> Any:
     """As `frequent_subgraphs`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = GraphOptions(**keywords)
-    return list_patterns(subgraph_subject(data, options), options)
+    return list_patterns(data, subgraph_subject(data, options), options)
 
 
 def count_subgraphs(data: Any, **keywords: Any) -> Any:
     """Count the frequent subgraphs of each `size` without listing them."""
     options = GraphOptions(**keywords)
-    return count_patterns(subgraph_subject(data, options), options)
+    return count_patterns(data, subgraph_subject(data, options), options)
 
 
 def subgraph_subject(data: Any, options: GraphOptions) -> Subject:

@@ -51,6 +51,12 @@ class GraphColumns(RecordOptions):
         return [self.vertex_col, self.vertex_label_col or LABEL, *self.vertex_extras]
 
     @property
+    def part_types(self) -> dict[str, str]:
+        if self.smiles_col is not None or self.edges is not None:
+            return {}
+        return dict.fromkeys(self.part_columns, "list") | {self.edges_col: "sequence"}
+
+    @property
     def shared_columns(self) -> list[str]:
         """The columns that say something of a whole graph."""
         others = [*as_names(self.group_by), *as_names(self.weight_col), *as_names(self.id_col)]

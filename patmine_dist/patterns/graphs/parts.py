@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import factorize_rows, find_rows, list_parts, to_arrow, to_numpy, with_lists
+from patmine_dist.engine.arrays import factorize_rows, find_rows, list_parts, to_arrow, to_numpy, with_lists
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.records import cells_of
 from patmine_dist.kernels.itemsets.baskets import starts_of

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from patmine_dist.engine.blocks import Layout
+from patmine_dist.engine.records import RecordTable
 from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.baskets import is_list, scalar_type
 from patmine_dist.patterns.graph_tables import as_lines, from_lines, has_edge_labels
@@ -17,13 +18,13 @@ from patmine_dist.patterns.graphs.objects import as_table
 from patmine_dist.patterns.graphs.options import GraphColumns
 from patmine_dist.patterns.graphs.parts import GraphName, GraphParts, as_simple, from_columns
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import is_spark, plain_type, schema_of
+from patmine_dist.patterns.tables import plain_type
 
 Unpack = Callable[[GraphName, pa.Array], GraphParts]
 
 
 class GraphRecords(NamedTuple):
-    records: Any
+    records: RecordTable
     layout: Layout  # its items are tagged labels
     types: LabelTypes
     parts: Callable[[pa.RecordBatch], GraphParts]  # runs in tasks
@@ -36,14 +37,13 @@ def graph_records(data: Any, options: GraphColumns) -> GraphRecords:
         table, columns, types = as_lines(table, options)
         unpack = from_lines
     elif options.smiles_col is not None:
-        _check_smiles(options.smiles_col, schema_of(table))
+        _check_smiles(options.smiles_col, table.schema)
         types, unpack = MOLECULE_LABELS, _from_smiles
     else:
-        types, unpack = _label_types(schema_of(table), options), partial(_from_rows, options.edge_columns)
-        if not is_spark(table):
-            table = table.cast(pa.schema((field.name, _typed(field.type)) for field in table.schema))
+        types, unpack = _label_types(table.schema, options), partial(_from_rows, options.edge_columns)
+        table = table.cast(pa.schema((field.name, _typed(field.type)) for field in table.schema))
     has_ids = bool(options.key_columns or options.id_col)
-    named = replace(options, with_ids=options.with_ids or has_ids or not is_spark(table))  # for messages
+    named = replace(options, with_ids=options.with_ids or has_ids or not table.spark)  # for messages
     records, layout = gather_records(table, named, TAGGED, "graphs", columns)
     noun = "The graph" if has_ids else "The graph in row"
     parts = partial(_simple_parts, unpack, noun, options.drop_self_loops, options.merge_repeated_edges)

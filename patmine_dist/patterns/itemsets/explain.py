@@ -4,14 +4,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from patmine_dist.engine.database import read_database
 from patmine_dist.engine.itemsets.estimate import MOST_LEVELS, estimate_sizes
 from patmine_dist.engine.itemsets.mining import planned_search, relevant
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError
 from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.patterns.itemsets.mining import read_for_query
+from patmine_dist.patterns.itemsets.mining import querying
 from patmine_dist.patterns.options import ItemsetOptions
-from patmine_dist.patterns.tables import runner_for
 
 
 def explain_itemsets(data: Any, **keywords: Any) -> pa.Table:
@@ -25,8 +25,10 @@ def explain_itemsets(data: Any, **keywords: Any) -> pa.Table:
     if options.algorithm in ("apriori", "sql") or (options.min_support is None and options.min_count is None):
         raise InputError("Only a depth-first search with --min-support or --min-count has a plan to explain.")
     records, layout = basket_records(data, options)
-    with runner_for(data) as runner:
-        database, query = read_for_query(runner, records, layout, options)
+    query_of = querying(layout, options)
+    with records.table.runner() as runner:
+        database = read_database(runner, records, layout)
+        query = query_of(database)
         database = relevant(database, query)
         dictionary, search = planned_search(database, query)
         sizes, tasks, loads = (
@@ -38,13 +40,13 @@ def explain_itemsets(data: Any, **keywords: Any) -> pa.Table:
         facts = {
             "baskets": f"{dictionary.totals.sum():,}",
             "groups": f"{len(dictionary.totals):,}",
-            "frequent items": f"{len(dictionary.counts):,} of {len(database.census.counts):,}",
-            "database": "whole in every task" if database.is_small else "projected and shuffled",
+            "frequent items": f"{len(dictionary.counts):,} of {len(database.item_counts.counts):,}",
+            "database": "whole in every task" if database.is_shared else "projected and shuffled",
             "tasks": f"{len(tasks):,}",
             "work units": f"{sum(len(task.limits) for task in tasks):,}",
             "memory per task": _megabytes(current_tuning().task_memory),
             "largest projection, packed": _megabytes(max(loads, default=0)),
-            "shuffle, before compression": _megabytes(0 if database.is_small else sum(loads)),
+            "shuffle, before compression": _megabytes(0 if database.is_shared else sum(loads)),
             "frequent itemsets, estimated": "over " * (len(sizes) == MOST_LEVELS)
             + format(estimate, ",.0f" if estimate < 1e12 else ".1e"),
         }

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.walker import Found
 from patmine_dist.kernels.sequences.single_sets import SingleSets
@@ -38,6 +38,10 @@ class BasketOptions(RecordOptions):
     @property
     def part_columns(self) -> list[str]:
         return [self.baskets.item_col or self.items_col]
+
+    @property
+    def part_types(self) -> dict[str, str]:
+        return self.baskets.column_types
 
 
 def itemset_subject(data: Any, options: BasketOptions) -> Subject:

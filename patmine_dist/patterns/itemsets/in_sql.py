@@ -13,10 +13,12 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
-from patmine_dist.engine.blocks import Layout, check_weights, report_dropped
-from patmine_dist.engine.pipeline import too_many_patterns
-from patmine_dist.engine.spark import materialise, named_jobs
-from patmine_dist.patterns.options import ItemsetOptions
+from patmine_dist.engine.item_counts import check_weights, report_dropped
+from patmine_dist.engine.listing import too_many_patterns
+from patmine_dist.engine.spark.frames import checkpoint, quoted
+from patmine_dist.engine.spark.runner import named_jobs
+from patmine_dist.engine.spark.session import is_connect
+from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
 
 
 class SqlMiner:
@@ -26,15 +28,10 @@ class SqlMiner:
     """
 
     def __init__(
-        self,
-        records: DataFrame,
-        layout: Layout,
-        options: ItemsetOptions,
-        required: pa.Array,
-        excluded: pa.Array,
+        self, table: DataFrame, options: ItemsetOptions, required: pa.Array, excluded: pa.Array
     ) -> None:
-        self.records, self.options = records, options
-        self.keys = [f"key{place}" for place in range(len(layout.keys))]
+        self.records, self.options = _baskets(table, options), options
+        self.keys = [f"key{place}" for place in range(len(options.group_columns))]
         self.required, self.excluded = required.to_pylist(), excluded.to_pylist()
         self.held: list[DataFrame] = []
 
@@ -55,16 +52,18 @@ class SqlMiner:
 
     def _run(self, limit: int, shape: Callable[[DataFrame], DataFrame]) -> DataFrame:
         try:
-            result = materialise(shape(self._grow(limit).where(sql.size("items") >= self.options.min_len)))
-            with named_jobs(result.sparkSession, "Listing the result"):
-                result.count()
-            return result
+            found = shape(self._grow(limit).where(sql.size("items") >= self.options.min_len))
+            with named_jobs(found.sparkSession, "Listing the result"):
+                return checkpoint(found)
         finally:
             for table in self.held:
                 table.unpersist()
 
     def _hold(self, table: DataFrame) -> DataFrame:
-        self.held.append(materialise(table))
+        # Without a checkpoint, the plan would double with each level.
+        self.held.append(
+            checkpoint(table) if is_connect(table.sparkSession) else table.localCheckpoint(False)
+        )
         return self.held[-1]
 
     def _grow(self, limit: int) -> DataFrame:
@@ -110,6 +109,7 @@ class SqlMiner:
         baskets = self.records.select(
             sql.struct(sql.lit(0).alias("all"), *self.keys).alias("keys"),
             "items",
+            sql.expr("lines" if "lines" in columns else "1L").alias("lines"),
             sql.expr("bigint(weight)" if "weight" in columns else "1L").alias("weight"),
             sql.expr(
                 "null_items" if "null_items" in columns else "size(filter(items, i -> i is null))"
@@ -117,12 +117,19 @@ class SqlMiner:
         )
         with named_jobs(baskets.sparkSession, "Reading the input"):
             baskets = self._hold(baskets)
-            null_baskets = baskets.where("items is null").count()
+            missing = baskets.where("items is null").selectExpr("sum(lines)").collect()[0][0] or 0
             baskets = baskets.where("items is not null")
             formulas = ["sum(nulls)", "min(coalesce(weight, -1))", "sum(double(weight))"]
             null_items, lightest, weight = baskets.selectExpr(*formulas).collect()[0]
             check_weights(lightest or 0, weight or 0)
-            report_dropped(Counter({"null baskets": null_baskets, "null items": null_items or 0}))
+            report_dropped(
+                Counter(
+                    {
+                        "lines without a key" if "lines" in columns else "null baskets": missing,
+                        "null items": null_items or 0,
+                    }
+                )
+            )
             totals = baskets.groupBy("keys").agg(sql.sum("weight").alias("total"))
             distinct = [
                 0,
@@ -143,6 +150,29 @@ class SqlMiner:
     def _literal(self, items: list[object]) -> Column:
         element = self.records.schema["items"].dataType.elementType  # type: ignore[attr-defined]
         return sql.slice(sql.array(*(sql.lit(item).cast(element) for item in [None, *items])), 2, len(items))
+
+
+def _baskets(table: DataFrame, columns: BasketColumns) -> DataFrame:
+    """A row for each basket, with the columns `items`, `key0`, `key1`, ... and perhaps `weight`."""
+    named = {f"key{place}": name for place, name in enumerate(columns.group_columns)}
+    named |= {f"id{place}": name for place, name in enumerate(columns.basket_columns)}
+    values = {"items": columns.item_col or columns.items_col} | (
+        {"weight": columns.weight_col} if columns.weight_col else {}
+    )
+    table = table.select(*(sql.col(quoted(source)).alias(name) for name, source in (named | values).items()))
+    if columns.item_col is None:
+        return table
+    has_key = " and ".join(
+        f"id{columns.basket_columns.index(name)} is not null" for name in columns.receipt_columns
+    )
+    gathered = {
+        "items": f"if({has_key}, collect_list(items), null)",
+        "null_items": "count_if(items is null)",
+        "lines": "count(1)",
+    }
+    if columns.weight_col:
+        gathered["weight"] = "if(min(weight) = max(weight) and count(weight) = count(1), min(weight), null)"
+    return table.groupBy(*named).agg(*(sql.expr(formula).alias(name) for name, formula in gathered.items()))
 
 
 def _project(lines: DataFrame) -> DataFrame:

@@ -1,37 +1,37 @@
 """Frequent itemsets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import find_rows, to_arrow
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.database import Database, read_database
 from patmine_dist.engine.dictionary import Dictionary
-from patmine_dist.engine.itemsets.basket_ids import Holders, gather_holders
-from patmine_dist.engine.itemsets.mining import Query, count_by_size, mine_itemsets
-from patmine_dist.engine.keys import find_rows, to_arrow
-from patmine_dist.engine.runner import Parts, Runner, each_many
-from patmine_dist.engine.shortcut import list_where_quicker
+from patmine_dist.engine.groups import mine_groups
+from patmine_dist.engine.itemsets.covers import with_covers
+from patmine_dist.engine.itemsets.mining import Query, count_by_size, mine_itemsets, relevant
+from patmine_dist.engine.listing import Listing
+from patmine_dist.engine.runner import each
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.itemsets.miner import Goal
 from patmine_dist.patterns.baskets import basket_records, item_values
-from patmine_dist.patterns.options import ItemsetOptions
-from patmine_dist.patterns.results import COUNTS, SIZES, result_schema, sizes_table
-from patmine_dist.patterns.tables import is_spark, materialised, runner_for
-
-_FEW_ITEMS = 256
+from patmine_dist.patterns.options import MAX_PATTERNS, ItemsetOptions
+from patmine_dist.patterns.results import COUNTS, SIZES, result_schema, sink_for, size_rows
+from patmine_dist.patterns.tables import materialised, source_of
 
 
 def frequent_itemsets(data: Any, **keywords: Any) -> Any:
     """Find the sets of items that occur together often, as the columns `items`, `freq` and `support`.
 
-    A Spark DataFrame is mined on its cluster and gives a materialised DataFrame, which `unpersist()`
-    frees. A PyArrow, pandas or Polars table, or a list of baskets, is mined in this process and
-    gives a `pyarrow.Table`. Rows come in no particular order.
+    A Spark DataFrame, or a scan on a session, is mined on its cluster and gives a DataFrame, which
+    `unpersist()` frees. Any other scan, a PyArrow, pandas or Polars table, or a list of baskets, is
+    mined in this process and gives a `pyarrow.Table`. Rows come in no particular order.
 
     Keywords:
         min_support, min_count, top_k: thresholds. Give at least one; all that are given hold.
@@ -45,6 +45,7 @@ def frequent_itemsets(data: Any, **keywords: Any) -> Any:
         require, exclude: items that every result holds, and items to leave out of the data.
         with_baskets, id_col: add a column `baskets` with the ids of the baskets that hold each set.
         max_patterns: the call fails rather than list more results (default 10^9).
+        output, overwrite: write a Parquet folder, and give a DataFrame or a PyArrow dataset over it.
 
     >>> frequent_itemsets([["tea", "milk"], ["tea"]], min_count=2).to_pylist()
     [{'items': ['tea'], 'freq': 2, 'support': 1.0}]
@@ -56,38 +57,35 @@ def stream_itemsets(data: Any, **keywords: Any) -> Any:
     """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger
     than memory.
     """
-    return itemsets_and_totals(data, ItemsetOptions(**keywords))[0]
-
-
-def itemsets_and_totals(data: Any, options: ItemsetOptions) -> tuple[Any, Any]:
-    """The result, and each group's number of baskets (except from the algorithm `sql`)."""
-    records, layout = basket_records(data, options, with_ids=options.with_baskets)
-    ids = [("baskets", pa.list_(layout.id))] if layout.id else []
-    schema = result_schema(layout, [("items", pa.list_(layout.item)), *COUNTS, *ids])
+    options = ItemsetOptions(**keywords)
+    sink, (records, layout) = (
+        sink_for(data, options.output, options.overwrite),
+        basket_records(data, options, with_ids=options.with_baskets),
+    )
+    schema, query_of = itemset_schema(layout), querying(layout, options)
     if options.algorithm == "sql":
-        return _in_sql(records, layout, options).itemsets(schema.names), None
-    with runner_for(data) as runner:
-        database, query = read_for_query(runner, records, layout, options)
-        return list_itemsets(database, query, options.max_patterns, schema), database.census.totals
+        return sink.write_frame(_in_sql(data, layout, options).itemsets(schema.names))
+
+    def mine(database: Database) -> Listing[pa.RecordBatch]:
+        return list_itemsets(database, query_of(database), limit, schema)
+
+    limit = options.max_patterns
+    with records.table.runner() as runner:
+        return sink.write(runner, mine_groups(read_database(runner, records, layout), mine, limit), schema)
 
 
-def list_itemsets(database: Database, query: Query, limit: int, schema: pa.Schema) -> Any:
-    layout = database.layout
+def itemset_schema(layout: Layout) -> pa.Schema:
+    ids = [("baskets", pa.list_(layout.id))] if layout.id else []
+    return result_schema(layout, [("items", pa.list_(layout.item)), *COUNTS, *ids])
 
-    def finish(dictionary: Dictionary, found: Parts[Baskets], is_large: bool) -> Any:
-        holders = (
-            gather_holders(database.holding(query.required), dictionary, layout.id) if layout.id else None
-        )
-        return found.map(each_many(partial(_decode, dictionary, holders, schema))).table(
-            schema, "Mining", lazy=is_large
-        )
 
-    def listing(own: Database, most: int) -> Any:
-        return mine_itemsets(own, query, most, finish)
-
-    census = database.census
-    may_be_light = np.count_nonzero(census.counts >= query.min_counts[census.entry_groups]) <= _FEW_ITEMS
-    return list_where_quicker(database, limit, listing) if may_be_light else listing(database, limit)
+def list_itemsets(database: Database, query: Query, limit: int, schema: pa.Schema) -> Listing[pa.RecordBatch]:
+    database = relevant(database, query)
+    dictionary, found = mine_itemsets(database, query, limit)
+    decode = partial(_decode, dictionary, schema)
+    if not database.layout.id:
+        return found.map(each(decode))
+    return Listing(with_covers(database, dictionary, found.persist("Mining")).map(partial(starmap, decode)))
 
 
 def count_itemsets(data: Any, **keywords: Any) -> Any:
@@ -100,13 +98,17 @@ def count_itemsets(data: Any, **keywords: Any) -> Any:
     '905485146561'
     """
     options = ItemsetOptions(**keywords)
-    records, layout = basket_records(data, options)
-    schema = result_schema(layout, SIZES)
+    sink, (records, layout) = sink_for(data, options.output, options.overwrite), basket_records(data, options)
+    schema, query_of = result_schema(layout, SIZES), querying(layout, options)
     if options.algorithm == "sql":
-        return _in_sql(records, layout, options).sizes(schema.names)
-    with runner_for(data) as runner:
-        database, query = read_for_query(runner, records, layout, options)
-        return materialised(sizes_table(runner, database.census, count_by_size(database, query), schema))
+        return sink.write_frame(_in_sql(data, layout, options).sizes(schema.names))
+
+    def count(database: Database) -> Listing[pa.RecordBatch]:
+        return size_rows(database, count_by_size(database, query_of(database)), schema)
+
+    with records.table.runner() as runner:
+        rows = mine_groups(read_database(runner, records, layout), count, MAX_PATTERNS)
+        return materialised(sink.write(runner, rows, schema, "Listing the counts"))
 
 
 def constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.Array]:
@@ -117,32 +119,29 @@ def constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.A
     return required, excluded
 
 
-def read_for_query(
-    runner: Runner, records: Any, layout: Layout, options: ItemsetOptions
-) -> tuple[Database, Query]:
+def querying(layout: Layout, options: ItemsetOptions) -> Callable[[Database], Query]:
+    """Check the options now. Their query depends on the totals of the database."""
     required, excluded = constraints(layout, options)
-    database = read_database(runner, records, layout)
-    max_len = min(options.max_len or Goal().max_len, Goal().max_len)
+    max_len, min_counts = min(options.max_len or Goal().max_len, Goal().max_len), options.min_counts
     goal = Goal(options.kind, options.algorithm, int(options.min_len), int(max_len), int(options.top_k or 0))
-    min_counts = np.array(options.min_counts(database.census.totals.tolist()), np.int64)
-    return database, Query(goal, min_counts, required, excluded)
+
+    def query_of(database: Database) -> Query:
+        counts = np.array(min_counts(database.item_counts.totals.tolist()), np.int64)
+        return Query(goal, counts, required, excluded)
+
+    return query_of
 
 
-def _decode(
-    dictionary: Dictionary, holders: Holders | None, schema: pa.Schema, found: Baskets
-) -> Iterator[pa.RecordBatch]:
-    if not len(found.weights):
-        return
-    for sets, *ids in holders.attach(found) if holders else [(found,)]:
-        groups = dictionary.group_of(sets)
-        counts = to_arrow(sets.weights), to_arrow(sets.weights / dictionary.totals[groups])
-        columns = [*dictionary.key_columns(groups), dictionary.item_lists(sets), *counts, *ids]
-        yield pa.RecordBatch.from_arrays(columns, schema=schema)
+def _decode(dictionary: Dictionary, schema: pa.Schema, sets: Baskets, *ids: pa.Array) -> pa.RecordBatch:
+    groups = dictionary.group_of(sets)
+    counts = to_arrow(sets.weights), to_arrow(sets.weights / dictionary.totals[groups])
+    columns = [*dictionary.key_columns(groups), dictionary.item_lists(sets), *counts, *ids]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _in_sql(records: Any, layout: Layout, options: ItemsetOptions) -> Any:
-    if not is_spark(records):
+def _in_sql(data: Any, layout: Layout, options: ItemsetOptions) -> Any:
+    if not (source := source_of(data)).spark:
         raise InputError("The algorithm sql runs on Spark only. Pass a Spark DataFrame, or choose auto.")
     from patmine_dist.patterns.itemsets.in_sql import SqlMiner
 
-    return SqlMiner(records, layout, options, *constraints(layout, options))
+    return SqlMiner(source.to_frame(options.columns), options, *constraints(layout, options))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.kernels.growth.records import Lists, cells_of
 from patmine_dist.kernels.growth.walker import Found
 from patmine_dist.kernels.shapes.corners import Grid
@@ -47,13 +47,13 @@ def maximal_shapes(data: Any, **keywords: Any) -> Any:
 def stream_shapes(data: Any, **keywords: Any) -> Any:
     """As `maximal_shapes`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = ShapeOptions(**keywords)
-    return list_patterns(shape_subject(data, options), options)
+    return list_patterns(data, shape_subject(data, options), options)
 
 
 def count_shapes(data: Any, **keywords: Any) -> Any:
     """Count the maximal shapes of each `size` without listing them."""
     options = ShapeOptions(**keywords)
-    return count_patterns(shape_subject(data, options), options)
+    return count_patterns(data, shape_subject(data, options), options)
 
 
 def shape_subject(data: Any, options: ShapeOptions) -> Subject:

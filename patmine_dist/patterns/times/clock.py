@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import to_numpy
+from patmine_dist.engine.arrays import to_numpy
 from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.tables import plain_type
 from patmine_dist.patterns.times.durations import SECONDS, Length, parse_duration

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.blocks import check_weights
+from patmine_dist.engine.arrays import to_arrow, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
-from patmine_dist.engine.keys import to_arrow, with_lists
+from patmine_dist.engine.item_counts import check_weights
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.walker import Found
 from patmine_dist.kernels.trees.grower import TreeGrower
@@ -17,7 +17,7 @@ from patmine_dist.kernels.trees.state import LOW, depths_of
 from patmine_dist.patterns.baskets import is_list, scalar_type
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import column_names, materialised, plain_type, schema_of
+from patmine_dist.patterns.tables import column_names, materialised, plain_type
 from patmine_dist.patterns.trees.options import TREE, TreeOptions
 from patmine_dist.patterns.trees.text import from_arrays, from_text, to_text
 
@@ -48,21 +48,19 @@ def frequent_subtrees(data: Any, **keywords: Any) -> Any:
 def stream_subtrees(data: Any, **keywords: Any) -> Any:
     """As `frequent_subtrees`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = TreeOptions(**keywords)
-    return list_patterns(subtree_subject(data, options), options)
+    return list_patterns(data, subtree_subject(data, options), options)
 
 
 def count_subtrees(data: Any, **keywords: Any) -> Any:
     """Count the frequent subtrees of each `size` without listing them."""
     options = TreeOptions(**keywords)
-    return count_patterns(subtree_subject(data, options), options)
+    return count_patterns(data, subtree_subject(data, options), options)
 
 
 def subtree_subject(data: Any, options: TreeOptions) -> Subject:
     options = options.for_columns(lambda: column_names(data))
     table = record_columns(data, options)
-    if not options.has_arrays and isinstance(table, pa.Table) and table[0].null_count == len(table):
-        table = table.set_column(0, table.column_names[0], pa.nulls(len(table), pa.string()))
-    _check_types(schema_of(table), options)
+    _check_types(table.schema, options)
     records, layout = gather_records(table, options, pa.string(), "trees")
     is_ordered, is_embedded = options.order == "ordered", options.match == "embedded"
     sorts_siblings = is_embedded and not is_ordered and options.kind != "all"

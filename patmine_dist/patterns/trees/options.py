@@ -45,6 +45,10 @@ class TreeOptions(RecordOptions):
             return [self.labels_col or LABELS, self.parents_col or PARENTS]
         return [self.tree_col or TREE]
 
+    @property
+    def part_types(self) -> dict[str, str]:
+        return dict.fromkeys(self.part_columns, "list") if self.has_arrays else {}
+
     def for_columns(self, list_columns: Callable[[], Sequence[str]]) -> "TreeOptions":
         """If no column is named, arrays are read where there are some."""
         takes_arrays = not (self.tree_col or self.has_arrays) and {LABELS, PARENTS} <= set(list_columns())

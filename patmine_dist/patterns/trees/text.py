@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import list_parts, to_arrow, to_lists, to_numpy
+from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, to_numpy
 from patmine_dist.errors import InputError, needing_extra
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.kernels.trees import text

@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from patmine_dist.engine.keys import places_in_runs, sort_rows, to_arrow, whole
+from patmine_dist.engine.arrays import places_in_runs, sort_rows, to_arrow, whole
+from patmine_dist.engine.tables import from_arrow
 from patmine_dist.errors import InputError, TooManyPatternsError
 from patmine_dist.patterns.tables import in_memory
 from patmine_dist.retail.analysis.shop import Shop
@@ -54,7 +55,7 @@ def _purchases(shop: Shop) -> DataFrame:
     return (
         shop.baskets.where(f"customer is not null and age < {shop.config.window.days}")
         .selectExpr("customer", "store", "-age as day", "explode(items) as product")
-        .join(sql.broadcast(shop.runner.adopt(pa.table(lineage), "Sharing the categories")), "product")
+        .join(sql.broadcast(from_arrow(pa.table(lineage), shop.runner.spark).to_frame()), "product")
         .withColumn("store", sql.explode(sql.expr(stores)))
     )
 

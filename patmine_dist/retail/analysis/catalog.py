@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 
-from patmine_dist.engine.keys import find_rows, whole
+from patmine_dist.engine.arrays import find_rows, whole
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.structs import Int32s, Int64s
@@ -57,7 +57,7 @@ class Catalog(NamedTuple):
 def _product_table(spark: SparkSession, products: Products) -> pa.Table:
     """The columns `0` (the key), `1` (the name), and one for each level, without repeated rows."""
     names = [products.key, products.name or products.key, *products.hierarchy]
-    table = source_of(products).read_on_spark(spark, names)
+    table = source_of(products).on(spark).to_frame(list(dict.fromkeys(names)))
     table = in_memory(
         table.select(*(as_text(table, name).alias(str(place)) for place, name in enumerate(names)))
         .where("`0` is not null")

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import factorize_rows, places_in_runs, whole
+from patmine_dist.engine.arrays import factorize_rows, places_in_runs, whole
 from patmine_dist.progress import current_watcher
 from patmine_dist.retail.analysis.tabulating import table
 from patmine_dist.retail.config import Drivers

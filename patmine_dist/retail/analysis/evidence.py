@@ -161,7 +161,7 @@ def weigh(shop: Shop, margins: Margins, questions: Questions, name: str) -> Evid
     """Of the rules and the receipts, the smaller travel."""
     count = len(questions.consequents)
     if count and margins.baskets[CHAIN]:
-        are_few = shop.packed_bytes <= min(_BYTES_PER_RULE * count, MOST_GATHERED_BYTES)
+        are_few = shop.receipts.nbytes <= min(_BYTES_PER_RULE * count, MOST_GATHERED_BYTES)
         scan = _on_driver if are_few and not current_tuning().always_project else _on_cluster
         sums = join(list(scan(shop, margins, questions, name)))
     else:

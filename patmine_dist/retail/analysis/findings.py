@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.arrays import add_up, factorize, places_in_runs, to_arrow, to_numpy
 from patmine_dist.engine.batches import pick, where
-from patmine_dist.engine.keys import add_up, factorize, places_in_runs, to_arrow, to_numpy
 from patmine_dist.engine.tally import Tally
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.retail.analysis.evidence import Evidence

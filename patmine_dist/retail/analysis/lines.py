@@ -9,8 +9,8 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import FractionalType
 
-from patmine_dist.formats.source import Source
-from patmine_dist.patterns.tables import quoted
+from patmine_dist.engine.spark.frames import quoted
+from patmine_dist.formats.scan import Scan
 from patmine_dist.retail.config import Config, Input, Products, Reading
 
 UNKNOWN_STORE = "(no store)"
@@ -25,9 +25,9 @@ _LINE_FATES = {
 _RETURNED = "returned"
 
 
-def source_of(table: Input | Products) -> Source:
+def source_of(table: Input | Products) -> Scan:
     reading = table.model_dump(include=set(Reading.model_fields), exclude_none=True)
-    source = Source(table.path or table.table or "", table.format if table.path else "table", **reading)
+    source = Scan(table.path or table.table or "", table.format if table.path else "table", **reading)
     if isinstance(table, Products):
         return source
     return source.with_types(
@@ -45,7 +45,7 @@ def window_lines(spark: SparkSession, config: Config, as_of: dt.date) -> DataFra
     source = replace(
         source_of(given), where=f"{day} BETWEEN DATE '{first}' AND DATE '{as_of}' OR {day} IS NULL"
     )
-    return source.read_on_spark(spark, [name for name in names if name])
+    return source.on(spark).to_frame(list(dict.fromkeys(filter(None, names))))
 
 
 def as_text(table: DataFrame, name: str) -> Column:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import to_arrow, to_numpy
 from patmine_dist.engine.batches import where
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.database import pack_database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.itemsets.mining import Query, mine_itemsets
-from patmine_dist.engine.keys import to_arrow, to_numpy
 from patmine_dist.engine.local import LocalRunner
 from patmine_dist.engine.runner import each_many
 from patmine_dist.engine.tally import positions
@@ -89,17 +89,13 @@ def mine(shop: Shop) -> dict[Period, Mined]:
     database, nothing = pack_database(shop.runner, records, _LAYOUT), pa.nulls(0, _LAYOUT.item)
     query = Query(
         Goal(max_len=mining.max_len),
-        np.array(options.min_counts(database.census.totals.tolist())),
+        np.array(options.min_counts(database.item_counts.totals.tolist())),
         nothing,
         nothing,
     )
     try:
-        dictionary, sets = mine_itemsets(
-            database,
-            query,
-            mining.max_patterns,
-            lambda words, found, _: (words, concatenate(found.collect("Mining"))),
-        )
+        dictionary, found = mine_itemsets(database, query, mining.max_patterns)
+        sets = concatenate(found.into(lambda batches, _: batches.collect("Mining")))
     except TooManyPatternsError:
         raise InputError(
             f"There are more than {mining.max_patterns:,} itemsets over all stores, levels and both "

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import find_rows, to_numpy, whole
 from patmine_dist.engine.batches import bunches, where
-from patmine_dist.engine.keys import find_rows, to_numpy, whole
 from patmine_dist.kernels.itemsets.baskets import Baskets, starts_of
 from patmine_dist.kernels.rules.null_model import Floats
 from patmine_dist.kernels.structs import Int32s, Int64s

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from patmine_dist.engine.arrays import places_in_runs
 from patmine_dist.engine.batches import join, pick, where
-from patmine_dist.engine.keys import places_in_runs
 from patmine_dist.engine.runner import each
 from patmine_dist.engine.tally import positions
 from patmine_dist.kernels.rules.null_model import Floats

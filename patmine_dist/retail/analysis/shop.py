@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from patmine_dist.engine.runner import Parts, Runner
+from patmine_dist.engine.runner import Partitions, Runner
 from patmine_dist.retail.analysis.catalog import Catalog
 from patmine_dist.retail.analysis.receipts import Receipts
 from patmine_dist.retail.config import Config
@@ -21,8 +21,7 @@ class Shop(NamedTuple):
     config: Config
     catalog: Catalog
     stores: pa.Array  # the names, with a null for the chain
-    receipts: Parts[Receipts]
-    packed_bytes: int  # of those
+    receipts: Partitions[Receipts]
     baskets: DataFrame  # the same receipts before they were packed, as `receipts_of` gives them
 
     @property

@@ -5,15 +5,12 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 from patmine_dist.engine.batches import join, pick, where
-from patmine_dist.engine.database import keep_nearby
 from patmine_dist.engine.runner import Runner
-from patmine_dist.engine.session import temporary_settings
-from patmine_dist.engine.spark import named_jobs
-from patmine_dist.patterns.tables import runner_for
+from patmine_dist.engine.spark.frames import from_frame
+from patmine_dist.engine.spark.runner import SparkRunner, named_jobs
 from patmine_dist.retail.analysis import audit, changes, findings, recommending
 from patmine_dist.retail.analysis.bought_next import bought_next
 from patmine_dist.retail.analysis.catalog import read_catalog
@@ -26,29 +23,24 @@ from patmine_dist.retail.analysis.shop import Shop
 from patmine_dist.retail.analysis.tabulating import Tabulator, table
 from patmine_dist.retail.config import Config
 
-# Keeps the receipts out of the heap, as `SparkParts.keep` does: Java's serialiser holds on to 100 batches.
-_SMALL_CACHED_BATCHES = {"spark.sql.inMemoryColumnarStorage.batchSize": "1000"}
+_CACHED_BATCH_ROWS = 1000
 
 
 def analyse(spark: SparkSession, config: Config, as_of: dt.date) -> dict[str, pa.Table]:
     """Every table of a run. The baskets are kept on the cluster, and the rules come to the driver."""
     receipts = receipts_of(window_lines(spark, config, as_of), config, as_of)
-    with temporary_settings(spark, _SMALL_CACHED_BATCHES):
-        receipts.persist(StorageLevel.DISK_ONLY)
-    try:
-        with runner_for(receipts) as runner:
-            with named_jobs(spark, "Making baskets"):
-                coverage = audit.check_coverage(receipts, config, as_of)
-            shop = _open_shop(runner, receipts, config, coverage.stores)
-            margins = measure_margins(shop)
-            rows = [*coverage.rows, *_unmapped(shop, margins[Period.CURRENT])]
-            audited = table(
-                "audit", dict(zip(("kind", "subject", "count"), zip(*rows, strict=True), strict=True))
-            )
-            tables = _patterns(shop, margins) | {"audit": audited}
-            return tables | _optional_tables(shop, tables)
-    finally:
-        receipts.unpersist()
+    with SparkRunner(spark) as runner:
+        receipts = runner.cached(receipts, _CACHED_BATCH_ROWS)
+        with named_jobs(spark, "Making baskets"):
+            coverage = audit.check_coverage(receipts, config, as_of)
+        shop = _open_shop(runner, receipts, config, coverage.stores)
+        margins = measure_margins(shop)
+        rows = [*coverage.rows, *_unmapped(shop, margins[Period.CURRENT])]
+        audited = table(
+            "audit", dict(zip(("kind", "subject", "count"), zip(*rows, strict=True), strict=True))
+        )
+        tables = _patterns(shop, margins) | {"audit": audited}
+        return tables | _optional_tables(shop, tables)
 
 
 def _optional_tables(shop: Shop, tables: dict[str, pa.Table]) -> dict[str, pa.Table]:
@@ -72,11 +64,12 @@ def _optional_tables(shop: Shop, tables: dict[str, pa.Table]) -> dict[str, pa.Ta
 def _open_shop(runner: Runner, receipts: DataFrame, config: Config, stores: list[str]) -> Shop:
     baskets, names = receipts.where("size(items) > 0"), pa.array([None, *stores])
     catalog = read_catalog(baskets, config)
-    packed = runner.read(baskets.select("store", "age", "items", "sales")).map(
-        partial(pack_receipts, catalog.texts[: catalog.level_starts[1]], names[1:])
+    packed = (
+        from_frame(baskets.select("store", "age", "items", "sales"))
+        .read(runner)
+        .map(partial(pack_receipts, catalog.texts[: catalog.level_starts[1]], names[1:]))
     )
-    blocks, size, _ = keep_nearby(runner, packed, "Packing receipts")
-    return Shop(runner, config, catalog, names, blocks, size, baskets)
+    return Shop(runner, config, catalog, names, packed.persist("Packing receipts"), baskets)
 
 
 def _unmapped(shop: Shop, margins: Margins) -> list[audit.Row]:

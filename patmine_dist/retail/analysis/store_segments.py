@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import find_rows, list_parts, to_arrow, to_lists, whole
+from patmine_dist.engine.arrays import find_rows, list_parts, to_arrow, to_lists, whole
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.structs import Int32s
 from patmine_dist.ml.segments.assignment import assign

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import as_sort_key, places_in_runs, sort_rows, to_arrow
 from patmine_dist.engine.batches import pick
-from patmine_dist.engine.keys import as_sort_key, places_in_runs, sort_rows, to_arrow
 from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.rules.null_model import Floats
 from patmine_dist.kernels.structs import Int64s

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from patmine_dist.engine.staging import part_name
 from patmine_dist.errors import InputError
-from patmine_dist.formats.writing.staging import part_name
 from patmine_dist.progress import log
 from patmine_dist.retail.publishing.storage import Storage
 

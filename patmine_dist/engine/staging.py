@@ -22,6 +22,12 @@ def part_name(number: int) -> str:
     return f"part-{number:05}.parquet"
 
 
+def check_target(target: Path, overwrite: bool) -> None:
+    """Refuse now what `staged` would refuse after the mining."""
+    check_replaceable(target, overwrite)
+    _new_workspace(target).rmdir()
+
+
 def check_replaceable(target: Path, overwrite: bool) -> None:
     if not target.exists():
         return
@@ -45,11 +51,7 @@ def check_replaceable(target: Path, overwrite: bool) -> None:
 def staged(target: Path, overwrite: bool) -> Iterator[Path]:
     """Give a path at which to make a file or a folder, and move that to `target` on success."""
     check_replaceable(target, overwrite)
-    workspace = target.with_name(f".patmine-{uuid.uuid4().hex}")
-    try:
-        workspace.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {target.parent}: {error.strerror}.") from error
+    workspace = _new_workspace(target)
     draft, earlier = workspace / "new", workspace / "earlier"
     try:
         yield draft
@@ -67,6 +69,15 @@ def staged(target: Path, overwrite: bool) -> Iterator[Path]:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
         shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _new_workspace(target: Path) -> Path:
+    workspace = target.with_name(f".patmine-{uuid.uuid4().hex}")
+    try:
+        workspace.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {target.parent}: {error.strerror}.") from error
+    return workspace
 
 
 def note_of(file: Path) -> Path:

@@ -14,16 +14,17 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from patmine_dist.engine.machine import machine_memory
 from patmine_dist.errors import InputError
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 DEBUG_VARIABLE = "PATMINE_DEBUG"
-_OLDEST_JAVA = 17
 _changing_settings = threading.RLock()
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.+\]|yarn|(spark|k8s|sc)://.+")
 
@@ -49,7 +50,7 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
         _quieten_pyspark()
     from pyspark.sql import SparkSession
 
-    if callers_session := _running_session():
+    if callers_session := running_session():
         yield callers_session
         return
     builder, on_interrupt = SparkSession.builder, signal.getsignal(signal.SIGINT)
@@ -62,37 +63,49 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
         _cancel_jobs_on(signal.SIGINT, spark, on_interrupt)
         _cancel_jobs_on(signal.SIGTERM, spark, signal.getsignal(signal.SIGTERM))
     try:
-        if spark.conf.get("spark.sql.session.timeZone", None) is None:
-            spark.conf.set("spark.sql.session.timeZone", "UTC")
-        if not (
-            is_connect(spark) or spark.conf.get("spark.log.level", None) or os.environ.get(DEBUG_VARIABLE)
-        ):
+        if not (is_connect(spark) or setting(spark, "spark.log.level") or os.environ.get(DEBUG_VARIABLE)):
             spark.sparkContext.setLogLevel("WARN")
+        if setting(spark, "spark.sql.session.timeZone") is None:
+            with suppress(Exception):  # if it is refused
+                spark.conf.set("spark.sql.session.timeZone", "UTC")
         yield spark
     finally:
         with suppress(Exception):  # A JVM that has died must not hide the error that it caused.
             spark.stop()
 
 
-def _running_session() -> SparkSession | None:
+def running_session() -> SparkSession | None:
     """This thread's session, or else the one that another thread started."""
+    if "pyspark.sql" not in sys.modules:
+        return None
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import SparkSession
 
-    with suppress(PySparkRuntimeError):
+    with suppress(PySparkRuntimeError, AttributeError):  # A stopped context leaves its session behind.
         spark = SparkSession.active()
-        if is_connect(spark) or spark.sparkContext._jsc:  # A stopped context leaves its session behind.
+        if is_connect(spark) or spark.sparkContext.applicationId:
             return spark
+    return None
+
+
+def setting(spark: SparkSession, name: str) -> str | None:
+    """None if it is not set, or if the server does not tell."""
+    with suppress(Exception):
+        return spark.conf.get(name, None)
     return None
 
 
 @contextmanager
 def temporary_settings(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
+    """Those that the server refuses stay as they are."""
     with _changing_settings:  # Or one thread would restore what another had set.
-        before = {name: spark.conf.get(name, None) for name in settings}
-        try:
-            for name, value in settings.items():
+        before = {}
+        for name, value in settings.items():
+            with suppress(Exception):
+                earlier = spark.conf.get(name, None)
                 spark.conf.set(name, value)
+                before[name] = earlier
+        try:
             yield
         finally:
             with suppress(Exception):  # A JVM that has died must not hide the error that it caused.
@@ -127,7 +140,7 @@ def launch_settings(master: str | None) -> dict[str, str]:
         settings |= {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
-            "spark.driver.memory": f"{_heap_megabytes()}m",
+            "spark.driver.memory": f"{max(1024, int(0.4 * machine_memory()) >> 20)}m",  # Python mines beside the heap
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
             # Local files are listed much faster by the driver than by a job with a task for each.
@@ -136,16 +149,19 @@ def launch_settings(master: str | None) -> dict[str, str]:
     return {key: value for key, value in settings.items() if key not in configured} | {"spark.master": master}
 
 
-def check_java() -> None:
+def check_java(spark_version: str) -> None:
+    """Spark 4 needs Java 17 or later. Spark 3.5 runs on 8 to 17, and its Arrow fails on 21."""
+    is_older = spark_version.startswith("3.")
+    usable, needed = (range(8, 18), "8, 11 or 17") if is_older else (range(17, 1000), "17 or later")
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
     banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
     version = re.search(r'version "(?:1\.)?(\d+)', banner)
-    if not version or int(version[1]) < _OLDEST_JAVA:
+    if not version or int(version[1]) not in usable:
         found = f"Java {version[1]}" if version else "none"
         raise RuntimeError(
-            f"Spark needs Java {_OLDEST_JAVA} or later, and {'JAVA_HOME' if home else 'PATH'} has {found}. "
-            "Install it with `apt install default-jre-headless`, `brew install openjdk@17` "
+            f"Spark {spark_version} needs Java {needed}, and {'JAVA_HOME' if home else 'PATH'} has {found}. "
+            "Install it with `apt install openjdk-17-jre-headless`, `brew install openjdk@17` "
             "or `conda install -c conda-forge openjdk=17`, and point JAVA_HOME at it."
         )
 
@@ -160,10 +176,10 @@ def _quieten_pyspark() -> None:
 
 def _launch(master: str | None) -> None:
     """Start the JVM with its output in a scratch file, because it prints before a log level can be set."""
-    from pyspark import SparkConf, SparkContext
+    from pyspark import SparkConf, SparkContext, __version__
     from pyspark.java_gateway import launch_gateway
 
-    check_java()
+    check_java(__version__)
     settings = launch_settings(master)
     if settings["spark.master"].startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -180,19 +196,8 @@ def _launch(master: str | None) -> None:
 
 
 def _configured_settings() -> dict[str, str]:
-    from pyspark.find_spark_home import _find_spark_home
-
-    folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(_find_spark_home(), "conf")
+    home = os.environ.get("SPARK_HOME") or str(resources.files("pyspark"))
+    folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(home, "conf")
     file = Path(folder, "spark-defaults.conf")
     text = file.read_text() if file.is_file() else ""
     return dict(re.findall(r"^\s*(spark\.[^\s=:]+)[ \t=:]+(.*\S)", text, re.MULTILINE))
-
-
-def _heap_megabytes() -> int:
-    """Take 40% of the memory, since Python workers do the mining outside the JVM."""
-    limits = []
-    with suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    with suppress(OSError, ValueError):  # A container's limit; "max" if there is none.
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return max(1024, int(0.4 * min(limits, default=2**33)) >> 20)
