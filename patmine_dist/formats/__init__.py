@@ -1,1 +1,1 @@
-"""Files in and out. Every command reads through `source` and writes through `output`."""
+"""Files in and out. Every command reads through `scan` and writes through `writing`."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from patmine_dist.formats.read_options import ReadOptions
+from patmine_dist.progress import log
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,15 @@ class Request:
     named: Sequence[str]  # Columns that the header must hold.
     numeric: Sequence[str]  # Columns that will be read as numbers.
     pick: Callable[[Sequence[str]], list[str]]  # Chooses from a file's columns, or refuses them.
+    warn: Callable[..., None]  # Takes what `log.warning` takes.
+
+
+def warn(message: str, *values: object) -> None:
+    log.warning(message, *values)
+
+
+def ignore(message: str, *values: object) -> None:
+    """In place of `warn`, for a look at a file that will be read again."""
 
 
 def tidy(text: str) -> str:

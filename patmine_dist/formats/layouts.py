@@ -1,15 +1,16 @@
 """Wide tables as baskets: one-hot columns, and attributes as `column=value` items."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import to_lists
 from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import tidy
 from patmine_dist.formats.names import is_unnamed, unnamed
+from patmine_dist.formats.values.dictionaries import distinct_values
 from patmine_dist.formats.values.spelled_numbers import number_readings
 
 _PRESENT = {"true", "t", "yes", "y", "x", "wahr", "vrai"}
@@ -20,7 +21,7 @@ _ROW_LABELS = (unnamed(0), "Unnamed: 0", "__index_level_0__")  # As pandas and R
 def basket_items(table: pa.Table, names: Sequence[str], layout: str, place: Callable[[int], str]) -> pa.Array:
     """Make one list of items for each row out of the named columns."""
     item_of = _flag if layout == "one-hot" else _attribute
-    rows, items = [np.empty(0, np.int64)], [pa.nulls(0, pa.string())]
+    rows, codes, items = [np.empty(0, np.int64)], [np.empty(0, np.int64)], dict[str, int]()
     for name in names:
         if name in _ROW_LABELS or table[name].null_count == len(table):
             continue
@@ -30,26 +31,28 @@ def basket_items(table: pa.Table, names: Sequence[str], layout: str, place: Call
                 f"See {option('header_line')} and {option('ignore_col')}."
             )
         try:
-            coded = table[name].cast(pa.string()).combine_chunks().dictionary_encode()
+            column = table[name]
+            is_coded = pa.types.is_dictionary(column.type)
+            values, indices = distinct_values(column if is_coded else column.cast(pa.string()))
+            texts = values.cast(pa.string())
         except pa.ArrowException as error:
             raise InputError(
                 f"The column {name!r} must hold single values. Leave it out with {option('ignore_col')}."
             ) from error
         labels = []
-        for code, text in enumerate(coded.dictionary.to_pylist()):
+        for code, text in enumerate(texts.to_pylist()):
             try:
-                labels.append(item_of(name, tidy(text)))
+                item = item_of(name, tidy(text))
             except ValueError as error:
-                raise InputError(f"{place(pc.index(coded.indices, code).as_py())}: {error}") from error
-        found = pa.array(labels, pa.string()).take(coded.indices)
+                raise InputError(f"{place(pc.index(indices, code).as_py())}: {error}") from error
+            labels.append(None if item is None else items.setdefault(item, len(items)))
+        found = pa.array(labels, pa.int64()).take(indices)
         rows.append(np.flatnonzero(found.is_valid()))
-        items.append(found.drop_null())
-    return _gathered(np.concatenate(rows), pa.concat_arrays(items), len(table))
-
-
-def _gathered(rows: Any, items: pa.Array, count: int) -> pa.Array:
-    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))])
-    return pa.ListArray.from_arrays(pa.array(starts, pa.int32()), items.take(np.argsort(rows, kind="stable")))
+        codes.append(found.drop_null().to_numpy())
+    owners = np.concatenate(rows)
+    in_order = pa.array(np.concatenate(codes)[np.argsort(owners, kind="stable")], pa.int32())
+    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(table)))])
+    return to_lists(starts, pa.DictionaryArray.from_arrays(in_order, pa.array(items, pa.string())))
 
 
 def _flag(name: str, text: str) -> str | None:

@@ -2,128 +2,125 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import unquote
 
+import pyarrow as pa
+
+from patmine_dist.engine.locations import is_url
 from patmine_dist.errors import InputError
+from patmine_dist.formats.files import File
+from patmine_dist.formats.partitions import with_folder_partitions
+from patmine_dist.formats.spark_store import SparkStore, with_each
+from patmine_dist.formats.stores import (
+    OBJECT_STORES,
+    LocalStore,
+    ObjectStore,
+    Store,
+    is_matched,
+    split_query,
+    with_slashes,
+)
+from patmine_dist.formats.table_logs import TableColumn, read_log
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
+
+T = TypeVar("T")
+
+_FILES_AT_ONCE = 8
+_HIDDEN = re.compile(
+    r"""(^|/)(\.|~\$|_[^/=]*(/|$))  # ~$ starts the lock file of an open workbook.
+      | (_\$folder\$|\._COPYING_)$  # Hadoop's stand-in for a folder, and its unfinished copy.""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
 class Listing:
-    root: str  # Partition folders are looked for below this one.
-    sizes: dict[str, int]  # Bytes by path.
+    root: str  # The location, up to its first wildcard.
+    files: Sequence[File]  # In path order.
+    partition_types: Mapping[str, pa.DataType]  # The keys for which every file has a value.
+    columns: Mapping[str, TableColumn] | None = None  # As the log of a Delta or Iceberg table has them.
+    opener: SparkSession | None = None  # Set if only Spark can open the files.
 
-    @property
-    def paths(self) -> list[str]:
-        return sorted(self.sizes)
+    def only(self, files: Iterable[File]) -> Listing:
+        return replace(self, files=list(files))
 
-    def only(self, paths: Iterable[str]) -> Listing:
-        return Listing(self.root, {path: self.sizes[path] for path in paths})
-
-
-def is_url(location: str) -> bool:
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", location) is not None
-
-
-def spark_path(path: str | Path) -> str:
-    """Name a local path as one: a cluster would look for a bare path on its default file system."""
-    return str(path) if is_url(str(path)) else f"file:{path}"
+    def with_each(self, files: Sequence[File], function: Callable[[File], T]) -> list[T]:
+        """Take a quick look into each of some files."""
+        if self.opener and files:
+            return with_each(files, function, self.opener)
+        with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+            return list(pool.map(function, files))
 
 
-def literal_spark_path(path: str) -> str:
-    """Spark reads every input path as a glob."""
-    return re.sub(r"[][{}*?\\]", r"\\\g<0>", spark_path(path))
+def list_input(location: str, spark: SparkSession | None) -> Listing:
+    store, found = _listed(location, spark)
+    files = [file for file in found if is_data(file.path[len(store.root) :])]
+    files, columns = read_log(store, files)
+    if columns is None and not files:
+        raise InputError(f"The input {location} holds no data files.")
+    files = sorted(files, key=lambda file: file.path)
+    if columns is None:
+        files = with_folder_partitions(files, store.root)
+    keys = [key for key in (files[0].partition if files else ()) if all(key in f.partition for f in files)]
+    types = {key: files[0].partition[key].type for key in keys}
+    return Listing(store.root, files, types, columns, spark if isinstance(store, SparkStore) else None)
 
 
-def list_local(location: str) -> Listing:
-    location = os.path.abspath(location)
-    if os.path.exists(location):
-        root, matches = location, [location]
+def _listed(location: str, spark: SparkSession | None) -> tuple[Store, list[File]]:
+    """List through PyArrow where it can, since tasks then read the files without the JVM."""
+    store: Store
+    scheme, reason = location.partition(":")[0].lower() if is_url(location) else None, None
+    if scheme in (None, "file"):
+        path = re.sub(r"^file:(//(localhost)?)?(/(?=[A-Za-z]:))?", "", location) if scheme else location
+        for spelling in (path, unquote(path)) if scheme else (path,):
+            if (files := (store := LocalStore(spelling)).files()) is not None:
+                return store, files
+    elif scheme in OBJECT_STORES:
+        try:
+            if (files := (store := ObjectStore(location)).files()) is not None:
+                return store, files
+            scheme = None
+        except (OSError, pa.ArrowException) as error:
+            reason = f"PyArrow cannot open {split_query(location)[0]}: {str(error).rstrip('.')}."
     else:
-        root, matches = _fixed_prefix(location), glob.glob(location, recursive=True)
-        if not matches:
-            raise InputError(f"The input {location} does not exist.")
-    found = (file for match in matches for file in _files_at(match))
-    files = [file for file in found if is_data(os.path.relpath(file, root))]
-    return _listing(location, root, {file: os.path.getsize(file) for file in files})
-
-
-def list_remote(spark: SparkSession, url: str) -> Listing:
-    """List through Spark, which holds the file system's drivers and credentials."""
-    files = remote_files(spark, url)
-    if files is None:
-        raise InputError(f"The input {url} does not exist.")
-    sizes = {file.path: file.length for file in files.select("path", "length").collect()}
-    return _listing(url, _fixed_prefix(url).rstrip("/"), sizes)
-
-
-def remote_files(spark: SparkSession, url: str) -> DataFrame | None:
-    """Give `path`, `length` and `content` of the files at a URL, or None if nothing is there."""
-    try:
-        files = spark.read.format("binaryFile").option("recursiveFileLookup", True).load(url)
-        files.schema  # noqa: B018 (Spark Connect resolves the path only now)
-    except Exception as error:  # Its class depends on the kind and version of Spark.
-        if "PATH_NOT_FOUND" in str(error):
-            return None
-        if re.search(r"No FileSystem for scheme|Class \S+FileSystem not found", str(error)):
-            raise InputError(
-                f"Spark has no connector for {url}. S3 needs an s3a:// URL, and `spark-submit "
-                "--packages org.apache.hadoop:hadoop-aws:VERSION` with Spark's version of Hadoop."
-            ) from error
-        raise
-    return files
-
-
-def is_within(path: str, folder: str) -> bool:
-    return PurePosixPath(_canonical(path)).is_relative_to(_canonical(folder))
-
-
-def would_list(location: str, path: str) -> bool:
-    """Tell whether a file that is written at `path` would become part of the input."""
-    if is_within(path, location.partition("**")[0]):
-        return True
-    target = PurePosixPath("/", _canonical(path))
-    return any(
-        place.match(str(PurePosixPath("/", _canonical(location)))) for place in (target, *target.parents)
+        reason = f"The input {location} is not on this machine, so reading it needs Spark."
+    if scheme and spark:  # A Connect server may have local files that this machine lacks.
+        try:
+            if (files := (store := SparkStore(split_query(location)[0], spark)).files()) is not None:
+                return store, files
+        except InputError as error:
+            raise InputError(f"{reason} {error}" if scheme in OBJECT_STORES else str(error)) from error
+    elif reason:
+        raise InputError(reason)
+    raise InputError(
+        f"The input {location if is_url(location) else os.path.abspath(location)} does not exist."
     )
-
-
-def _canonical(location: str) -> str:
-    location = location.removeprefix("file:")
-    return location if is_url(location) else os.path.realpath(location)
-
-
-def _fixed_prefix(pattern: str) -> str:
-    return re.split(r"/[^/]*[*?\[{]", pattern, maxsplit=1)[0] or "/"
-
-
-def _files_at(path: str) -> list[str]:
-    if not os.path.isdir(path):
-        return [path]
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot list {error.filename}: {error.strerror}.")
-
-    walk = os.walk(path, onerror=refuse, followlinks=True)
-    return [os.path.join(folder, name) for folder, _, names in walk for name in names]
 
 
 def is_data(relative_path: str) -> bool:
     """Leave out what Spark leaves out: markers, checksums and the folders of unfinished writes."""
-    parts = Path(relative_path).parts
-    hidden = (".", "~$")  # The second is the lock file of an open workbook.
-    return not any(part.startswith(hidden) or (part.startswith("_") and "=" not in part) for part in parts)
+    return _HIDDEN.search(relative_path) is None
 
 
-def _listing(location: str, root: str, sizes: dict[str, int]) -> Listing:
-    if not sizes:
-        raise InputError(f"The input {location} holds no data files.")
-    return Listing(root, sizes)
+def is_within(path: str, folder: str) -> bool:
+    return f"{_canonical(path)}/".startswith(f"{_canonical(folder)}/")
+
+
+def would_list(location: str, path: str) -> bool:
+    """Tell whether a file that is written at `path` would become part of the input."""
+    return is_within(path, location.partition("**")[0]) or is_matched(_canonical(path), _canonical(location))
+
+
+def _canonical(location: str) -> str:
+    location = location.removeprefix("file:")
+    if is_url(location):
+        return re.sub("/+", "/", split_query(location)[0]).rstrip("/")
+    return with_slashes(os.path.normcase(os.path.realpath(location))).rstrip("/")

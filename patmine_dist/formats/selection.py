@@ -14,7 +14,7 @@ from patmine_dist.formats.names import find, listed
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+    from duckdb import DuckDBPyConnection
     from pyspark.sql import DataFrame
 
 # Others differ between the two engines, often silently: `dayofweek` starts at 0 in one and 1 in the other.
@@ -74,14 +74,6 @@ class Predicate:
             columns = [column for column, _ in Predicate(condition).uses(available)]
             (rest if any(column in late for column in columns) else early).append(condition)
         return Predicate(" AND ".join(early)), Predicate(" AND ".join(rest))
-
-    def of_relation(self, relation: DuckDBPyRelation) -> DuckDBPyRelation:
-        import duckdb
-
-        try:
-            return relation.filter(self._sql(relation.columns, duckdb_name)) if self else relation
-        except duckdb.Error as error:
-            raise self._refusal(error) from error
 
     def of_frame(self, frame: DataFrame) -> DataFrame:
         from pyspark.errors import AnalysisException
@@ -169,7 +161,10 @@ def spark_name(column: str) -> str:
     return "`" + column.replace("`", "``") + "`"
 
 
-_shared_connection = cache(connect_duckdb)
+@cache
+def _shared_connection() -> DuckDBPyConnection:
+    """It has one thread, since the tasks are the parallelism."""
+    return connect_duckdb().execute("SET threads = 1")
 
 
 def _word(token: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 """From the columns of a file to those that were asked for: names, types, --where and the layout."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress
@@ -8,14 +8,16 @@ from itertools import compress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.formats.chunks import Chunk, Request
+from patmine_dist.engine.tables import LazyTable
+from patmine_dist.formats.chunks import Chunk, Request, warn
 from patmine_dist.formats.layouts import basket_items
 from patmine_dist.formats.listing import Listing
 from patmine_dist.formats.names import find, require
-from patmine_dist.formats.partitions import partition_table
 from patmine_dist.formats.read_options import ReadOptions
 from patmine_dist.formats.selection import Predicate
-from patmine_dist.formats.values.conversion import Converter, is_already, is_zoned
+from patmine_dist.formats.settling import with_times_settled
+from patmine_dist.formats.values.conversion import Converter, is_zoned
+from patmine_dist.formats.values.dictionaries import by_distinct_values, value_type
 from patmine_dist.formats.values.times import Conversion, TimeConverter
 from patmine_dist.patterns.options import as_list
 
@@ -52,24 +54,48 @@ class Shaping:
         found = {find(name, available): kind for name, kind in self.options.types.items()}
         return {name: kind for name, kind in found.items() if name is not None}
 
-    def converted(self, schema: pa.Schema) -> list[str]:
-        """List the columns that --where cannot test as they are stored."""
-        kinds = self.kinds(schema.names)
+    def parsed_times(self, stored: pa.Schema) -> list[str]:
+        """List the columns whose type only their values can tell."""
+        kinds = self.kinds(stored.names)
+        found = {name: require(name, stored.names) for name in self.stored_columns}
         return [
-            field.name
-            for field in schema
-            if is_zoned(field.type) or (field.name in kinds and not is_already(field.type, kinds[field.name]))
+            name
+            for name, column in found.items()
+            if kinds.get(column) == "time" and stored.field(column).type == pa.string()
         ]
 
-    def pruned(self, listing: Listing, partitions: dict[str, pa.DataType], others: Sequence[str]) -> Listing:
-        """Leave out the files whose partition values fail --where."""
-        names = list(dict.fromkeys([*partitions, *others]))
-        early, _ = self.where.split(names, [name for name in others if name not in partitions])
-        if not partitions or not early:
-            return listing
-        values = Chunk(partition_table(listing, partitions), lambda row: listing.paths[row])
-        mask = Shaping([], early, self.options, self.is_untyped)._mask(values, self._converters())
-        return listing.only(compress(listing.paths, mask.to_pylist()))
+    def pruned(self, listing: Listing, others: Sequence[str]) -> tuple[Listing, Predicate]:
+        """Leave out the files whose partition values fail --where. Also give the conditions that remain."""
+        keys = listing.partition_types
+        names = list(dict.fromkeys([*keys, *others]))
+        early, late = self.where.split(names, [name for name in others if name not in keys])
+        if not keys or not early:
+            return listing, self.where
+        values = pa.table(
+            {key: pa.concat_arrays(file.partition[key] for file in listing.files) for key in keys}
+        )
+        chunk = Chunk(values, lambda row: listing.files[row].path)
+        mask = Shaping([], early, self.options, self.is_untyped)._mask(chunk, self._converters())
+        return listing.only(compress(listing.files, mask.to_pylist())), late
+
+    def schema(self, stored: pa.Schema) -> pa.Schema:
+        """Give the types of the shaped columns. An error in --where or in a type shows here already."""
+        empty = pa.Table.from_arrays([pa.nulls(0, kind) for kind in stored.types], stored.names)
+        shaped = self.shaper()(Chunk(empty, str)).schema
+        is_made = [self.makes_items and name == ITEMS for name in shaped.names]
+        return pa.schema(
+            (field.name, pa.list_(pa.string()) if made else field.type)
+            for field, made in zip(shaped, is_made, strict=True)
+        )
+
+    def batches(self, place: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        shape = self.shaper()
+        for batch in batches:
+            yield from filter(len, shape(Chunk(pa.Table.from_batches([batch]), lambda _: place)).to_batches())
+
+    def table(self, stored: LazyTable, place: str) -> LazyTable:
+        shaped = stored.map(partial(self.batches, place), self.schema(stored.schema))
+        return with_times_settled(shaped, self.parsed_times(stored.schema), place)
 
     def request(self, partitions: Sequence[str]) -> Request:
         """Ask a streamed file for what its folders do not give."""
@@ -81,7 +107,7 @@ class Shaping:
         kinds = [*self.options.types.items(), *self.where.uses()]
         numeric = [name for name, kind in kinds if kind in ("integer", "number", "time")]
         named = [name for name in self.stored_columns if find(name, partitions) is None]
-        return Request(self.options, named, numeric, pick)
+        return Request(self.options, named, numeric, pick, warn)
 
     def shaper(self) -> Callable[[Chunk], pa.Table]:
         """Give a function for the chunks of one file, which learns how that file spells its values."""
@@ -116,11 +142,11 @@ class Shaping:
 
         def values(name: str, compared_with: str | None) -> pa.Array:
             column = chunk.table[name]
-            is_text = self.is_untyped and column.type in (pa.string(), pa.null())
-            kind = kinds.get(
-                name, "timestamp" if is_zoned(column.type) else compared_with if is_text else None
-            )
-            if kind == "time" and column.type in (pa.string(), pa.null()):
+            stored = value_type(column.type)
+            is_text = stored in (pa.string(), pa.null())
+            implied = compared_with if is_text and self.is_untyped else None
+            kind = kinds.get(name, "timestamp" if is_zoned(stored) else implied)
+            if kind == "time" and is_text:
                 kind = compared_with  # One chunk does not show the type of the whole column.
             return converter(name, kind)(column, chunk.place) if kind else column
 
@@ -130,8 +156,8 @@ class Shaping:
         @cache
         def converter(name: str, kind: str) -> Conversion:
             if kind == "time":
-                return TimeConverter(partial(converter, name))
-            return Converter(name, kind, self.options)
+                return partial(by_distinct_values, TimeConverter(partial(converter, name)))
+            return partial(by_distinct_values, Converter(name, kind, self.options))
 
         return converter
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from patmine_dist.errors import InputError
 from patmine_dist.formats.read_options import ReadOptions
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from patmine_dist.formats.values.conversion import TYPES, Converter
 
 
@@ -100,10 +100,8 @@ def test_an_instant_has_one_day_on_both_paths(rows_of, tmp_path):
     instant = pa.array([datetime(2025, 1, 31, 3, tzinfo=timezone.utc)], pa.timestamp("ns", "Asia/Tokyo"))
     pq.write_table(pa.table({"at": instant, "wall": [datetime(2025, 1, 31, 1)]}), tmp_path / "a.parquet")
     path, days = str(tmp_path), {"at": "date", "wall": "date"}
-    assert rows_of(Source(path, where="day(at) = 31", types={"wall": "date"}), "wall") == [
-        (date(2025, 1, 31),)
-    ]
-    in_new_york = Source(path, where="at = '2025-01-30'", types=days, time_zone="America/New_York")
+    assert rows_of(Scan(path, where="day(at) = 31", types={"wall": "date"}), "wall") == [(date(2025, 1, 31),)]
+    in_new_york = Scan(path, where="at = '2025-01-30'", types=days, time_zone="America/New_York")
     assert rows_of(in_new_york, "at", "wall") == [(date(2025, 1, 30), date(2025, 1, 31))]
 
 
@@ -111,7 +109,7 @@ def test_text_in_parquet_is_parsed_on_both_paths(rows_of, tmp_path):
     lines = pa.table({"id": ["007", "8"], "price": ["1,5", "1 kg"], "day": [20250131, 20250201]})
     pq.write_to_dataset(lines, tmp_path, partition_cols=["day"])
     types = {"price": "number", "day": "date"}
-    source = Source(str(tmp_path), where="day < '2025-02-01' AND price > 1", types=types)
-    assert rows_of(source, "id", "price", "day") == [("007", 1.5, date(2025, 1, 31))]
+    scan = Scan(str(tmp_path), where="day < '2025-02-01' AND price > 1", types=types)
+    assert rows_of(scan, "id", "price", "day") == [("007", 1.5, date(2025, 1, 31))]
     with pytest.raises(InputError, match="'1 kg' in the column 'price'"):
-        rows_of(Source(str(tmp_path), types=types), "price")
+        rows_of(Scan(str(tmp_path), types=types), "price")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from patmine_dist.errors import InputError
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 
 VARIANTS = {
     "clean.dat": b"1 2\n3\n",
@@ -21,34 +21,36 @@ VARIANTS = {
 @pytest.mark.parametrize("name", VARIANTS)
 def test_ordinary_variants_give_the_same_baskets(tmp_path, name):
     (tmp_path / name).write_bytes(VARIANTS[name])
-    assert Source(str(tmp_path / name)).read(["items"])["items"].to_pylist() == [[1, 2], [3]]
+    assert Scan(str(tmp_path / name)).select(["items"]).collect()["items"].to_pylist() == [[1, 2], [3]]
 
 
+@pytest.mark.usefixtures("text_size")
 def test_line_numbers_count_blank_lines_and_can_be_filtered(rows_of, tmp_path):
     (tmp_path / "a.dat").write_text(f"1\n\n{2**63 - 1} 0\n4\n")
-    source = Source(str(tmp_path / "a.dat"), where="line < 4")
-    assert rows_of(source, "line", "items") == [(1, [1]), (3, [2**63 - 1, 0])]
+    scan = Scan(str(tmp_path / "a.dat"), where="line < 4")
+    assert rows_of(scan, "line", "items") == [(1, [1]), (3, [2**63 - 1, 0])]
 
 
 @pytest.mark.parametrize("word", ["milk", "-1", "1,2", str(2**63)])
+@pytest.mark.usefixtures("text_size")
 def test_a_malformed_line_is_named(rows_of, tmp_path, word):
     (tmp_path / "a.dat").write_text("1\n")
     (tmp_path / "b.dat").write_text(f"1 2\n\n3 {word}\nx\n")
     with pytest.raises(InputError, match=rf"b\.dat, line 3: '{word}' is not an item"):
-        rows_of(Source(str(tmp_path)), "items")
+        rows_of(Scan(str(tmp_path)), "items")
 
 
 def test_line_numbers_are_refused_for_several_files(tmp_path):
     for name in ("a.dat", "b.dat"):
         (tmp_path / name).write_text("1\n")
     with pytest.raises(InputError, match=r"one \.dat file"):
-        Source(str(tmp_path)).read(["items", "line"])
+        Scan(str(tmp_path)).select(["items", "line"]).collect()
 
 
 def test_a_truncated_archive_is_refused(tmp_path):
     (tmp_path / "a.dat.gz").write_bytes(gzip.compress(b"1 2\n" * 100)[:-12])
     with pytest.raises(InputError, match=r"Cannot read .*a\.dat\.gz"):
-        Source(str(tmp_path / "a.dat.gz")).read(["items"])
+        Scan(str(tmp_path / "a.dat.gz")).select(["items"]).collect()
 
 
 @given(
@@ -58,18 +60,18 @@ def test_numbers_are_read_exactly_or_refused(tmp_path_factory, baskets):
     path = tmp_path_factory.getbasetemp() / "numbers.dat"
     path.write_text("\n".join(" ".join(map(str, basket)) for basket in baskets))
     if all(item < 2**63 for basket in baskets for item in basket):
-        assert Source(str(path)).read(["items"])["items"].to_pylist() == list(filter(None, baskets))
+        assert Scan(str(path)).select(["items"]).collect()["items"].to_pylist() == list(filter(None, baskets))
     else:
         with pytest.raises(InputError, match="is not an item"):
-            Source(str(path)).read(["items"])
+            Scan(str(path)).select(["items"]).collect()
 
 
 def test_public_file_has_its_published_number_of_baskets(data_dir):
-    assert len(Source(str(data_dir / "itemsets/retail.dat.gz")).read(["items"])) == 88_162
+    assert len(Scan(str(data_dir / "itemsets/retail.dat.gz")).select(["items"]).collect()) == 88_162
 
 
 def test_lines_are_numbered_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr("patmine_dist.formats.readers.lines.BLOCK_CHARACTERS", 200)
     (tmp_path / "a.dat").write_text("".join(f"{line}\n" for line in range(1, 301)))
-    rows = Source(str(tmp_path / "a.dat")).read(["line", "items"]).to_pylist()
+    rows = Scan(str(tmp_path / "a.dat")).select(["line", "items"]).collect().to_pylist()
     assert rows == [{"line": line, "items": [line]} for line in range(1, 301)]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from patmine_dist.errors import InputError
 from patmine_dist.formats.readers import lines
 from patmine_dist.formats.reading import read_table
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
 from patmine_dist.patterns.itemsets.mining import frequent_itemsets
 
 CLEAN = 'receipt id,product,price\n001,NA,1.25\n001,007,2\n2,"7"" crème, None",0.5\n3,None,4\n'
@@ -144,21 +144,29 @@ def test_where_compares_text_as_what_it_is_compared_with(read, tmp_path, where, 
     assert read_table(tmp_path / "a.csv", "product", where=where)["product"].to_pylist() == products
 
 
+@pytest.mark.usefixtures("text_size")
 def test_a_folder_may_mix_dialects_and_has_partitions(rows_of, tmp_path):
     files = {"007": "day,a.b\n31/01/2025 23:59,x\n01/02/2025,y\n", "7": "A.B;Day\nz;2025-01-05\n", "8": '"'}
     for store, text in files.items():
         (tmp_path / f"store={store}").mkdir()
         (tmp_path / f"store={store}/a b.csv").write_text(text)
-    source = Source(str(tmp_path), where="store <> '8' AND day < '2025-02-01'")
-    assert rows_of(source, "store", "a.b") == [("007", "x"), ("7", "z")]
+    scan = Scan(str(tmp_path), where="store <> '8' AND day < '2025-02-01'")
+    assert rows_of(scan, "store", "a.b") == [("007", "x"), ("7", "z")]
 
 
-def test_a_url_reaches_the_executors_in_shipments(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr("patmine_dist.formats.on_spark.SHIPMENT_BYTES", 1)
+@pytest.mark.usefixtures("text_size")
+def test_a_file_url_gives_a_dataframe(spark, tmp_path):
     (tmp_path / "a b.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     frame = read_table(f"file://{tmp_path}", spark=spark, types={"price": "number"})
-    (tmp_path / "a b.csv.gz").unlink()
     assert sorted(frame.collect()) == sorted(zip(*ROWS.values(), strict=True))
+
+
+@pytest.mark.usefixtures("text_size")
+def test_looking_for_names_and_types_does_not_repeat_a_warning(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Sales,,\nid,item,at\n1,tea,5\n")
+    scan = Scan(str(tmp_path), types={"at": "time"})
+    assert scan.select(scan.column_names).collect().to_pylist() == [{"id": "1", "item": "tea", "at": 5}]
+    assert caplog.text.count("Skipped 1 above it") == 1
 
 
 @given(

@@ -4,6 +4,8 @@ import pytest
 
 from patmine_dist import InputError, read_table
 
+pytestmark = pytest.mark.usefixtures("text_size")
+
 RECORDS = {
     "id": ["one", "", "two"],
     "description": ["first gene", "", ""],

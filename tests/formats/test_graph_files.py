@@ -5,6 +5,8 @@ from rdkit.Chem import rdDepictor
 from patmine_dist import InputError, read_table
 from patmine_dist.formats.readers import lines, sdf
 
+pytestmark = pytest.mark.usefixtures("text_size")
+
 GSPAN = "t # 5\nv 1 7\nv 0 8\ne 0 1 3\n\n# a remark\nt # 6 * 12\nv 0 7\nt # -1\n"
 
 

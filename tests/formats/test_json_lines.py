@@ -3,7 +3,9 @@ import pytest
 from patmine_dist.errors import InputError
 from patmine_dist.formats.readers import lines
 from patmine_dist.formats.reading import read_table
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
+
+pytestmark = pytest.mark.usefixtures("text_size")
 
 
 def test_values_stay_as_written_on_both_paths(rows_of, tmp_path):
@@ -11,8 +13,8 @@ def test_values_stay_as_written_on_both_paths(rows_of, tmp_path):
         '\ufeff{"id": 1.10, "items": ["007", 7], "n": 1.234, "more": {"a": 1}}\r\n\n{"items": [], "id": "x"}'
     )
     (tmp_path / "a.jsonl").write_bytes(text.encode())
-    source = Source(str(tmp_path), types={"n": "number"})
-    assert rows_of(source, "id", "items", "n") == [("1.10", ["007", "7"], 1.234), ("x", [], None)]
+    scan = Scan(str(tmp_path), types={"n": "number"})
+    assert rows_of(scan, "id", "items", "n") == [("1.10", ["007", "7"], 1.234), ("x", [], None)]
 
 
 def test_arrays_are_baskets_wherever_blocks_end(tmp_path, monkeypatch):

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 from patmine_dist.errors import InputError
-from patmine_dist.formats.reading import read_table, to_baskets
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.reading import read_table, scan_table, to_baskets
+from patmine_dist.formats.scan import Scan
 
 ONE_HOT = {"tea": [True, False, False], "jam": [1.0, 1.0, None]}
 BASKETS = [["tea", "jam"], ["jam"], []]
@@ -24,8 +24,20 @@ def test_one_hot_files_with_a_pandas_index(tmp_path):
 
 def test_one_hot_parquet_on_both_paths(rows_of, tmp_path):
     pd.DataFrame(ONE_HOT | {"id": [5, 6, 7]}).to_parquet(tmp_path / "a.parquet")
-    source = Source(str(tmp_path), where="id < 7", layout="one-hot")
-    assert rows_of(source, "id", "items") == [(5, ["tea", "jam"]), (6, ["jam"])]
+    scan = Scan(str(tmp_path), where="id < 7", layout="one-hot")
+    assert rows_of(scan, "id", "items") == [(5, ["tea", "jam"]), (6, ["jam"])]
+
+
+def test_a_scan_stays_lazy(rows_of, tmp_path):
+    pd.DataFrame(ONE_HOT | {"id": [5, 6, 7]}).to_parquet(tmp_path / "a.parquet")
+    baskets = to_baskets(scan_table(tmp_path), keep="id")
+    assert rows_of(baskets, "items") == sorted(zip(BASKETS), key=repr)
+    assert rows_of(baskets, "id", "items") == list(zip([5, 6, 7], BASKETS, strict=True))
+
+
+def test_a_dataframe_stays_on_spark(spark):
+    frame = spark.sql("select 1 as id, true as tea, 0 as jam")
+    assert to_baskets(frame, keep="id").collect() == [(["tea"], 1)]
 
 
 def test_a_column_that_is_not_one_hot_is_refused():

@@ -3,7 +3,9 @@ import gzip
 import pytest
 
 from patmine_dist import InputError, read_table
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
+
+pytestmark = pytest.mark.usefixtures("text_size")
 
 VARIANTS = {
     "clean.spmf": b"1 2 -1 3 -1 -2\n-2\n4 -1 -2\n",
@@ -19,7 +21,7 @@ VARIANTS = {
 def test_ordinary_variants_give_the_same_sequences(tmp_path, name):
     (tmp_path / name).write_bytes(VARIANTS[name])
     assert read_table(tmp_path / name)["sequence"].to_pylist() == [[[1, 2], [3]], [], [[4]]]
-    assert Source(str(tmp_path / name)).has_line_numbers
+    assert Scan(str(tmp_path / name)).has_line_numbers
 
 
 def test_names_and_line_numbers_hold_across_blocks(tmp_path, monkeypatch):

@@ -6,6 +6,8 @@ import pytest
 
 from patmine_dist import InputError, read_table
 
+pytestmark = pytest.mark.usefixtures("text_size")
+
 DAYS = [date(2025, 1, 31), date(2025, 2, 1)]
 MOMENTS = [datetime(2025, 1, 31), datetime(2025, 2, 1, 9, 30)]
 

@@ -26,6 +26,7 @@ def read(request, tmp_path, monkeypatch):
     return trees
 
 
+@pytest.mark.usefixtures("text_size")
 def test_zaki(read):
     content = "7 7 7 1 2 -1 3 4 -1 -1\r\n\r\n8 8 4 5 6 -1 -1\n9 9 3\t1 2 3 \n4 4 0"
     assert read("a.zaki", content) == ["(1(2)(3(4)))", "(5(6))", "(1(2(3)))", ""]
@@ -34,6 +35,7 @@ def test_zaki(read):
     assert read("a.zaki", "") == []
 
 
+@pytest.mark.usefixtures("text_size")
 def test_s_expressions_and_treebanks(read):
     content = """\ufeff;; a comment (
         (a(b)(c))  (a b (c d))
@@ -53,6 +55,7 @@ def test_s_expressions_and_treebanks(read):
     assert read("a.sexp", "") == []
 
 
+@pytest.mark.usefixtures("text_size")
 def test_xml(read):
     content = """<?xml version="1.0" encoding="iso-8859-1"?>
         <!DOCTYPE shop SYSTEM "shop.dtd" [<!ENTITY co "Tea &amp; Co">]>
@@ -71,6 +74,7 @@ def test_xml(read):
     assert read("a.xml", "<a><b/></a>".encode("utf-16")) == ["(a(b))"]
 
 
+@pytest.mark.usefixtures("text_size")
 def test_json(read):
     order = {"to": {"city": "Oslo"}, "item": [{"n": 1.5}, None, [True]], "gift": []}
     shape = "($(gift)(item(n))(item)(item([]))(to(city)))"
@@ -108,6 +112,7 @@ def test_json(read):
         pytest.param("a.json", "\n" + "[" * 100_000 + "]" * 100_000, "line 2: .*nested deeper", id="deep"),
     ],
 )
+@pytest.mark.usefixtures("text_size")
 def test_faults_are_named(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read(name, content, format=name[2:])

@@ -5,7 +5,9 @@ from openpyxl import Workbook
 
 from patmine_dist.errors import InputError
 from patmine_dist.formats.reading import read_table
-from patmine_dist.formats.source import Source
+from patmine_dist.formats.scan import Scan
+
+pytestmark = pytest.mark.usefixtures("text_size")
 
 
 @pytest.fixture
@@ -28,8 +30,8 @@ def test_cells_are_read_as_a_csv_file_would_hold_them(rows_of, book, tmp_path):
     book.create_sheet("Empty")
     book.save(tmp_path / "a.xlsx")
     (tmp_path / "~$a.xlsx").write_text("lock")
-    source = Source(str(tmp_path), types={"price": "number", "day": "date"})
-    assert rows_of(source, "receipt", "product", "price", "day") == [
+    scan = Scan(str(tmp_path), types={"price": "number", "day": "date"})
+    assert rows_of(scan, "receipt", "product", "price", "day") == [
         ("1001", "007", 1.234, date(2025, 1, 31)),
         ("1001", "7", 2.5, date(2025, 1, 31)),
     ]

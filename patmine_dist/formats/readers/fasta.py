@@ -26,7 +26,7 @@ class _Record(NamedTuple):
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
     lines = Lines(path, stream, request.options.encoding)
     yield _chunk([], lines)  # An empty file has columns too.
-    for bunch in bunches(_records(lines), lambda own: 64 + sum(map(len, own.parts)), BLOCK_CHARACTERS):
+    for bunch in bunches(_records(lines), lambda record: 64 + sum(map(len, record.parts)), BLOCK_CHARACTERS):
         yield _chunk(bunch, lines)
 
 

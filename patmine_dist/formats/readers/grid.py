@@ -11,7 +11,6 @@ import pyarrow as pa
 from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import Chunk, Request
 from patmine_dist.formats.names import folded, unnamed
-from patmine_dist.progress import log
 
 SAMPLE_ROWS = 200
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
@@ -47,7 +46,7 @@ class Grid:
             raise InputError(f"{place(header.line)}: {error}") from error
         if above := [row for row in sample if row.line < header.line]:
             first = " ".join(above[0].cells).strip()[:60]
-            log.warning("%s is the header. Skipped %d above it: %r", place(header.line), len(above), first)
+            request.warn("%s is the header. Skipped %d above it: %r", place(header.line), len(above), first)
         return grid
 
     def chunk(self, rows: Iterable[Row], is_last: bool) -> Chunk:
@@ -72,7 +71,7 @@ class Grid:
         """Files that were joined end to end keep their headers. With one column it could be a value."""
         header = self.header.cells
         if len(header) > 1 and row.cells[1:] == header[1:] and folded(row.cells[0]) == folded(header[0]):
-            log.warning("%s repeats the header and is skipped.", self.place(row.line))
+            self.request.warn("%s repeats the header and is skipped.", self.place(row.line))
             return True
         return False
 

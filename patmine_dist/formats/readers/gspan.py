@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.keys import list_parts
+from patmine_dist.engine.arrays import list_parts
 from patmine_dist.errors import InputError
 from patmine_dist.formats.chunks import Chunk, Request, tidy
 from patmine_dist.formats.readers.lines import LINE_COLUMN, Block, Lines

@@ -20,7 +20,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
-    trees = TreeGatherer(path, request.options.tree_at)
+    trees = TreeGatherer(path, request)
     yield trees.take_chunk()  # The columns are known without reading.
     for document in _documents(Lines(path, stream, request.options.encoding, longest_line=LONGEST_LINE)):
         waiting = [

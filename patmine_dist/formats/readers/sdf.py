@@ -13,20 +13,20 @@ from patmine_dist.formats.readers.lines import LINE_COLUMN, Lines
 from patmine_dist.patterns.graphs.molecules import chemistry, molecule_columns, parsed
 
 _MOLECULES_PER_CHUNK = 2000
-_OWN_COLUMNS = ["vertices", "edges", "x", "y", "name", LINE_COLUMN]
+_FIXED_COLUMNS = ["vertices", "edges", "x", "y", "name", LINE_COLUMN]
 _DATA_ITEM = re.compile(r"^>[^<\n]*<(.+)>.*\n((?:.*\S.*\n)*)", re.MULTILINE)
 
 
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
     lines = Lines(path, stream, request.options.encoding)
-    records, keys = _records(lines), dict.fromkeys(_OWN_COLUMNS)
+    records, keys = _records(lines), dict.fromkeys(_FIXED_COLUMNS)
     while True:
         texts = dict(islice(records, _MOLECULES_PER_CHUNK))
         items = [dict(_DATA_ITEM.findall(text.partition("M  END")[2])) for text in texts.values()]
-        keys |= {key: None for own in items for key in own}
+        keys |= {key: None for fields in items for key in fields}
         later = [name for name in request.named if find(name, list(keys)) is None]  # may yet appear
         data = {
-            key: pa.array([tidy(own.get(key, "")) or None for own in items], pa.string())
+            key: pa.array([tidy(fields.get(key, "")) or None for fields in items], pa.string())
             for key in [*keys, *later]
         }
         yield _chunk(texts, data, lines)
@@ -53,16 +53,16 @@ def _chunk(texts: dict[int, str], data: dict[str, pa.Array], lines: Lines) -> Ch
     parse, numbers = chemistry().MolFromMolBlock, list(texts)
     molecules = [parsed(parse, text, f"The record at {lines.place(line)}") for line, text in texts.items()]
     positions = [each.GetConformer().GetPositions() if each.GetNumAtoms() else None for each in molecules]
-    own = molecule_columns(molecules) | {
+    fixed = molecule_columns(molecules) | {
         "x": _coordinates(positions, 0),
         "y": _coordinates(positions, 1),
         "name": pa.array([tidy(text.partition("\n")[0]) or None for text in texts.values()], pa.string()),
         LINE_COLUMN: pa.array(numbers, pa.int64()),
     }
-    return Chunk(pa.table(data | own), lambda row: lines.place(numbers[row]))
+    return Chunk(pa.table(data | fixed), lambda row: lines.place(numbers[row]))
 
 
 def _coordinates(positions: Sequence[Any], axis: int) -> pa.Array:
     """A molecule that is not flat has none, since its shadow would be another shape."""
-    flat: list[Any] = [[] if own is None or own[:, 2].any() else own[:, axis] for own in positions]
+    flat: list[Any] = [[] if xyz is None or xyz[:, 2].any() else xyz[:, axis] for xyz in positions]
     return pa.array(flat, pa.list_(pa.float64()))

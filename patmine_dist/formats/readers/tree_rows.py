@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patmine_dist.errors import InputError, option
-from patmine_dist.formats.chunks import Chunk, tidy
+from patmine_dist.formats.chunks import Chunk, Request, tidy
 from patmine_dist.patterns.trees.options import LABELS, PARENTS, PLACE
 from patmine_dist.patterns.trees.text import Preorder
-from patmine_dist.progress import log
 
 CHUNK_NODES = 2**18
 
@@ -27,8 +26,9 @@ def tree_chunk(trees: Preorder, path: str, first: int, place: Callable[[int], st
 class TreeGatherer:
     """Takes the nodes of a file's documents in preorder, and keeps the outermost subtrees of one label."""
 
-    def __init__(self, path: str, root_label: str | None) -> None:
-        self._path, self._root_label = path, root_label and tidy(root_label)
+    def __init__(self, path: str, request: Request) -> None:
+        self._path, self._warn = path, request.warn
+        self._root_label = request.options.tree_at and tidy(request.options.tree_at)
         self._starts, self._labels, self._depths = [0], list[str](), list[int]()
         self._root_depth: int | None = None
         self._taken = 0
@@ -69,5 +69,5 @@ class TreeGatherer:
         self.leave(0)
         chunk = self.take_chunk()
         if self._root_label and not self._taken:
-            log.warning("%s has nothing named %r for %s.", self._path, self._root_label, option("tree_at"))
+            self._warn("%s has nothing named %r for %s.", self._path, self._root_label, option("tree_at"))
         return chunk

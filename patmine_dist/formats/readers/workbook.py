@@ -12,7 +12,6 @@ from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import Chunk, Request, tidy, unmistakable
 from patmine_dist.formats.names import find
 from patmine_dist.formats.readers.grid import SAMPLE_ROWS, Grid, Row, row_naming
-from patmine_dist.progress import log
 
 
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
@@ -52,7 +51,7 @@ def _sheet(book: CalamineWorkbook, path: str, request: Request) -> CalamineSheet
     ]
     if len(fitting) != 1:
         raise InputError(f"{path} has several sheets: {names}. Choose one with {option('sheet')}.")
-    log.warning(
+    request.warn(
         "Of the sheets of %s (%s), only %s has the columns and is read.", path, names, fitting[0].name
     )
     return fitting[0]

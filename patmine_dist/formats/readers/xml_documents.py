@@ -16,7 +16,7 @@ _NAMES_ENTITY = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)")
 
 
 def chunks(path: str, stream: IO[bytes], request: Request) -> Iterator[Chunk]:
-    trees = TreeGatherer(path, request.options.tree_at)
+    trees = TreeGatherer(path, request)
     yield trees.take_chunk()  # The columns are known without reading.
     document = _Document(path, trees, request.options)
     while data := stream.read(BLOCK_CHARACTERS):

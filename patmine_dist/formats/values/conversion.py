@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import tidy, unmistakable
 from patmine_dist.formats.read_options import ReadOptions
+from patmine_dist.formats.values.column_types import is_list
 from patmine_dist.formats.values.spelled_dates import moment_readings
 from patmine_dist.formats.values.spelled_numbers import number_readings
 
@@ -33,10 +34,6 @@ TYPES = {
 }
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n")
 _LISTS = ("list", "sequence")
-
-
-def is_list(stored: pa.DataType) -> bool:
-    return isinstance(stored, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def is_already(stored: pa.DataType, kind: str) -> bool:
@@ -64,12 +61,12 @@ def cast_on_spark(column: Column, stored: pa.DataType, kind: str, time_zone: str
     if is_already(stored, kind):
         return column
     if is_zoned(stored):
-        in_utc = wall_clock_on_spark(sql.unix_micros(column))
+        in_utc = _wall_clock_on_spark(sql.unix_micros(column))
         column = sql.convert_timezone(sql.lit("UTC"), sql.lit(time_zone), in_utc)
     return column.cast({"integer": "long", "number": "double", "timestamp": "timestamp_ntz"}.get(kind, kind))
 
 
-def wall_clock_on_spark(micros: Column) -> Column:
+def _wall_clock_on_spark(micros: Column) -> Column:
     from pyspark.sql import functions as sql
 
     return sql.expr("TIMESTAMP_NTZ '1970-01-01 00:00:00'") + sql.expr("INTERVAL '0.000001' SECOND") * micros

@@ -7,7 +7,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.errors import InputError
 from patmine_dist.formats.values.conversion import MISSING, TYPES, is_zoned
 from patmine_dist.formats.values.spelled_dates import moment_readings
 from patmine_dist.formats.values.spelled_numbers import number_readings
@@ -17,16 +16,6 @@ Conversion = Callable[[pa.ChunkedArray, Callable[[int], str]], Any]
 _SAMPLE = 25
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?\d\d)?)?"
 _FRACTION = r"-?\d{1,99}(\.\d+)?(e[+-]?\d\d?)?"
-_WIDER = {
-    frozenset({TYPES["integer"], TYPES["number"]}): TYPES["number"],
-    frozenset({TYPES["date"], TYPES["timestamp"]}): TYPES["timestamp"],
-}
-
-
-def common_time_type(name: str, one: pa.DataType, other: pa.DataType) -> pa.DataType:
-    if one != other and frozenset({one, other}) not in _WIDER:
-        raise InputError(f"The column {name!r} holds plain numbers in some rows and dates in others.")
-    return _WIDER.get(frozenset({one, other}), one)
 
 
 class TimeConverter:

@@ -1,0 +1,1 @@
+"""Parquet, which PyArrow reads in the tasks."""
