@@ -24,7 +24,8 @@ from measuring import Table
 
 SUITES = {
     "mllib": on_spark.beside_mllib,
-    "floor": on_spark.above_the_floor,
+    "inputs": on_spark.kinds_of_input,
+    "shuffle": on_spark.shuffled_bytes,
     "balance": on_spark.task_balance,
     "kernels": in_process.counting,
     "results": in_process.listing,

@@ -128,14 +128,18 @@ def _measure(feature: Feature, is_large: bool, folder: Path) -> dict[str, Any]:
         max_rows_per_file=-(-len(data) // 2),
         row_group_size=min(-(-len(data) // 2), 1 << 18),
     )
-    frame = on_spark.session().read.parquet(str(folder / "in"))
 
     def mine(data: Any) -> Any:
         result = getattr(patmine, feature.call)(data, **keywords)
         return getattr(result, "members", result)
 
+    def mine_on_spark() -> str:
+        if feature.command == "segments":  # It gives several tables, and so takes no output.
+            return on_spark.write(mine(patmine.scan_table(folder / "in", on_spark.session())))
+        return on_spark.mine_files(getattr(patmine, feature.call), str(folder / "in"), **keywords)
+
     in_process, result = timed(partial(mine, data), patience=1 if is_large else 60)
-    warm, written = timed(lambda: on_spark.write(mine(frame)), patience=0.01 if is_large else 60)
+    warm, written = timed(mine_on_spark, patience=0.01 if is_large else 60)
     flags = [part for name, value in keywords.items() for part in (f"--{name.replace('_', '-')}", value)]
     arguments = [folder / "in", *flags, "--overwrite", "-o", folder / "out"]
     command, peak, *_ = watched([PROGRAMS / "patmine", feature.command, *arguments])

@@ -38,7 +38,7 @@ def reading(table: Table) -> None:
 
 
 def _patmine(path: str) -> int:
-    return len(Scan(path).read(COLUMNS))
+    return len(Scan(path).select(COLUMNS).collect())
 
 
 def _arrow(path: str) -> int:

@@ -1,5 +1,6 @@
-"""Out of core: `spark-submit` on two cores with a 2 GB heap, watching every Python process's memory."""
+"""Out of core: the command, and `spark-submit` with a 2 GB heap, watching every Python process's memory."""
 
+from itertools import product
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from measuring import Table, check_equal
-from processes import submission, watched
+from processes import PROGRAMS, submission, watched
 
 _PRODUCTS, _FILE_BASKETS = 10**6, 10**6
 _PLANTED, _PLANTED_EVERY = [2_000_001, 2_000_002, 2_000_003], 500
-_STEPS = ("Packing the input", "Counting items", "Counting pairs", "Mining", "Writing")
+_STEPS = ("Packing the input", "Counting items", "Counting pairs", "Projecting", "Mining")
 
 
 def _baskets(count: int, seed: int, staples: int = 50, share: float = 0.35) -> pa.ListArray:
@@ -45,8 +46,9 @@ def _write_shop(folder: Path, files: range) -> None:
         list(pool.map(write, files))
 
 
-def _submit(source: Path, out: Path, *options: Any) -> dict[str, Any]:
-    run = watched(submission("itemsets", source, "-o", out, *options), _STEPS)
+def _submit(source: Path, out: Path, *options: Any, on_spark: bool = True) -> dict[str, Any]:
+    arguments = "itemsets", source, "-o", out, "--overwrite", *options
+    run = watched(submission(*arguments) if on_spark else [PROGRAMS / "patmine", *arguments], _STEPS)
     return {
         "Seconds": run.seconds,
         "CPU seconds": run.cpu_seconds,
@@ -77,11 +79,11 @@ def growth(table: Table) -> None:
     """A million products, at a support of 0.01%."""
     with tempfile.TemporaryDirectory() as scratch:
         source, written = Path(scratch, "shop"), 0
-        for files in (10, 100):
-            if table.wants(case := f"{files} million baskets"):
+        for files, on_spark in product((10, 100), (False, True)):
+            if table.wants(case := f"{files} million baskets, {'on Spark' if on_spark else 'in process'}"):
                 _write_shop(source, range(written, files))
                 written, out = files, Path(scratch, f"out{files}")
-                measured = _submit(source, out, "--min-support", "0.0001")
+                measured = _submit(source, out, "--min-support", "0.0001", on_spark=on_spark)
                 _check_by_sql(source, out, files * _FILE_BASKETS)
                 table.add(case, {"Itemsets": _count(out), **measured})
 

@@ -106,10 +106,11 @@ def beside_mllib(table: Table) -> None:
     """From Parquet to Parquet. Each side first runs the same data at a high threshold, untimed."""
     for name, count in HEAVY:
         if table.wants(case := f"{name} at {count}"):
-            data, total = on_spark.as_parquet(_sequences(name)), len(_sequences(name))
+            source, total = on_spark.as_files(_sequences(name)), len(_sequences(name))
+            data = on_spark.session().read.parquet(source)
 
-            def ours(count: int, data: Any = data) -> str:
-                return on_spark.write(frequent_sequences(data, min_count=count))
+            def ours(count: int, source: str = source) -> str:
+                return on_spark.mine_files(frequent_sequences, source, min_count=count)
 
             def theirs(count: int, data: Any = data, total: int = total) -> str:
                 # With this limit MLlib projects once and mines locally, which is its fastest way.

@@ -1,5 +1,7 @@
 """The data sets, as tables with a column `items`."""
 
+import subprocess
+import sys
 import functools
 import os
 from importlib import resources
@@ -54,3 +56,9 @@ def baskets(name: str, *, text: bool = False) -> pa.Table:
     keys = table["basket"].to_numpy()
     starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
     return pa.table({"items": pa.ListArray.from_arrays(starts, table["item"].combine_chunks())})
+
+
+def write_chain(copies: int, folder: Path) -> Path:
+    """The line items of a grocery chain in 56 daily files, by the tool that lies beside the public data."""
+    subprocess.check_call([sys.executable, public_file("../tools/make_chain.py"), str(copies), folder])
+    return folder / "lines"

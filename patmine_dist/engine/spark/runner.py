@@ -159,7 +159,8 @@ class SparkPartitions(Partitions[T]):
         return SparkPartitions(self.runner, moved, count)
 
     def _fetch(self, frame: DataFrame, name: str) -> list[Any]:
-        return list(worker.read_values(iter(self._fetch_chunks(frame, name).to_batches())))
+        values = chunks.from_chunks(self._fetch_chunks(frame, name).to_batches())
+        return [value for value in values if not isinstance(value, worker.Checksum)]
 
     def _fetch_topics(self, frame: DataFrame, topics: list[str], name: str) -> dict[str, list[Any]]:
         rows = self._fetch_chunks(frame, name) if topics else chunks.SCHEMA.empty_table()

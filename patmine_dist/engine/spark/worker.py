@@ -1,5 +1,7 @@
 """What runs in Spark's Python workers around a stage's steps."""
 
+import socket
+from contextlib import suppress
 import gc
 import logging
 import sys
@@ -119,9 +121,12 @@ def _run(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
 
 @cache
 def _settle() -> None:
-    """Spark collects garbage after every task. Spare it the imported modules, which take it 0.1 s."""
+    """Take two fixed costs off each later task of this worker."""
     gc.collect()
-    gc.freeze()
+    for connection in (value for value in gc.get_objects() if type(value) is socket.socket):
+        with suppress(OSError):  # The last bytes for the JVM would wait 40 ms for an acknowledgement.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    gc.freeze()  # Spark collects garbage after every task, and the imported modules take it 0.1 s.
 
 
 def _forget_archives() -> None:
