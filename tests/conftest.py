@@ -55,7 +55,9 @@ def on_the_cluster(request):
     It can ask for the default again with `tests.results.with_default_sizes`.
     """
     parameters = getattr(getattr(request.node, "callspec", None), "params", {}).values()
-    uses_spark = "spark" in request.fixturenames or any(value == "on Spark" for value in parameters if isinstance(value, str))
+    uses_spark = "spark" in request.fixturenames or any(
+        value == "on Spark" for value in parameters if isinstance(value, str)
+    )
     with tuned(driver_bytes=0) if uses_spark else nullcontext():
         yield
 

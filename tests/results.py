@@ -51,7 +51,7 @@ def cut_up(**changes):
 
 def with_default_sizes():
     """Let small things stay on the driver, as they do outside the tests."""
-    return tuned(driver_bytes=32 << 20)
+    return tuned(driver_bytes=64 << 20)
 
 
 # How a growing family's search can be cut up.

@@ -63,7 +63,7 @@ def demo(
 ) -> None:
     """Invent a shop, run the nightly job on its sales, and print the report's path."""
     from patmine_dist.cli.printing import report
-    from patmine_dist.formats.listing import is_url
+    from patmine_dist.engine.locations import is_url
     from patmine_dist.retail.report import PAGE
     from patmine_dist.retail.synthetic_shop import SyntheticShop
 

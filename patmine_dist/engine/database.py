@@ -46,8 +46,8 @@ class Database:
         """The same in this process and whole in every task, for a search that cannot work on parts of it."""
         if not self.blocks.runner.is_local and self.blocks.nbytes > MOST_GATHERED_BYTES:
             raise InputError(
-                f"Mining these {self.layout.noun} takes up to {MOST_GATHERED_BYTES >> 20} MB of them, packed, on "
-                f"Spark, and this input has {self.blocks.nbytes >> 20} MB. Narrow it, or mine it without Spark."
+                f"On Spark, these {self.layout.noun} may take {MOST_GATHERED_BYTES >> 20} MB when packed, "
+                f"and they take {self.blocks.nbytes >> 20} MB. Narrow the input, or mine it without Spark."
             )
         gathered = self.with_blocks(
             self.runner.local.scatter(self.blocks.collect("Fetching the packed input"))

@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 
-from patmine_dist.engine.arrays import decoded
+from patmine_dist.engine.arrays import decoded, is_text
 from patmine_dist.engine.batches import bunches
 from patmine_dist.engine.locations import (
     literal_spark_path,
@@ -30,7 +30,7 @@ from patmine_dist.engine.locations import (
     remote_files,
     spark_path,
 )
-from patmine_dist.engine.runner import Partitions, Runner
+from patmine_dist.engine.runner import Partitions, Runner, each_many
 from patmine_dist.engine.sinks import Sink
 from patmine_dist.engine.spark.session import temporary_settings
 from patmine_dist.engine.staging import MARKER, check_target, part_name, staged
@@ -72,7 +72,7 @@ class Folder(Sink):
         name: str,
         is_final: bool,
     ) -> Any:
-        if not self._path and not (self._store and batches.runner.executors_agree(self._can_open)):
+        if not self._path and not self._is_direct(batches.runner):
             from patmine_dist.engine.spark.frames import lazy_frame
 
             assert runner.spark
@@ -83,10 +83,11 @@ class Folder(Sink):
             with ThreadPoolExecutor(_MOVES_AT_ONCE) as pool:
                 targets = (f"{draft}/{part_name(number)}" for number in range(len(parts)))
                 list(pool.map(files.move, (path for path, _ in parts), targets))
-        return self.opened(runner.spark, schema, sum(rows for _, rows in parts))
+        return self.opened(runner, schema, sum(rows for _, rows in parts))
 
     def write_frame(self, frame: DataFrame) -> Any:
         from patmine_dist.engine.spark.frames import schema_of
+        from patmine_dist.engine.spark.runner import SparkRunner
 
         rows = frame.count()
         if not self._path:
@@ -99,20 +100,32 @@ class Folder(Sink):
                     raise InputError(_NOT_SHARED)
                 for number, part in enumerate(parts):
                     part.rename(f"{draft}/{part_name(number)}")
-        return self.opened(frame.sparkSession, schema_of(frame), rows)
+        return self.opened(SparkRunner(frame.sparkSession), schema_of(frame), rows)
 
-    def opened(self, spark: SparkSession | None, schema: pa.Schema, rows: int) -> Any:
+    def opened(self, runner: Runner, schema: pa.Schema, rows: int) -> Any:
         """What the call gives back."""
-        if spark:
+        if runner.spark and not self._is_direct(runner):
             from patmine_dist.engine.spark.runner import spark_schema
 
-            return spark.read.schema(spark_schema(schema)).parquet(
-                literal_spark_path(self._path or self.location)
-            )
+            reader = runner.spark.read.schema(spark_schema(schema))
+            return reader.parquet(literal_spark_path(self._path or self.location))
         import pyarrow.dataset
 
         files, path = self._store or (None, self._path)
-        return pyarrow.dataset.dataset(path, schema, "parquet", files)
+        dataset = pyarrow.dataset.dataset(path, schema, "parquet", files)
+        if runner.spark:  # It may have no connector for this store.
+            from patmine_dist.engine.spark.frames import lazy_frame
+
+            parts = runner.scatter(list(dataset.get_fragments())).map(
+                each_many(lambda part: part.to_batches())
+            )
+            return lazy_frame(runner.spark, parts, schema)
+        return dataset
+
+    def _is_direct(self, runner: Runner) -> bool:
+        """Whether this is an object store that the runner's tasks open with PyArrow."""
+        location = self.location
+        return bool(self._store) and runner.executors_agree(lambda: object_store(location) is not None)
 
     @cached_property
     def _path(self) -> Path | None:
@@ -121,9 +134,6 @@ class Folder(Sink):
     @cached_property
     def _store(self) -> tuple[pa.fs.FileSystem, str] | None:
         return None if self._path else object_store(self.location)
-
-    def _can_open(self) -> bool:
-        return object_store(self.location) is not None
 
     def _is_taken(self, spark: SparkSession | None) -> bool:
         if self._store:
@@ -157,7 +167,7 @@ class Folder(Sink):
 class CountedFolder(Folder):
     """It gives only the number of rows."""
 
-    def opened(self, spark: SparkSession | None, schema: pa.Schema, rows: int) -> int:
+    def opened(self, runner: Runner, schema: pa.Schema, rows: int) -> int:
         return rows
 
 
@@ -174,11 +184,20 @@ def _write_part(
         if files.get_file_info(workspace).type != pa.fs.FileType.Directory:
             raise InputError(_NOT_SHARED)
         path, rows = f"{workspace}/{uuid.uuid4().hex}", 0
-        with pq.ParquetWriter(path, schema, files) as writer:
+        with pq.ParquetWriter(path, schema, files, **_writer_options(schema)) as writer:
             for bunch in chain([first] if first else [], row_groups):
                 writer.write_table(pa.Table.from_batches([decoded(batch, schema) for batch in bunch]))
                 rows += sum(map(len, bunch))
         yield path, rows
+
+
+def _writer_options(schema: pa.Schema) -> dict[str, Any]:
+    """Writing is most of a job with many results. Numbers are written faster without a dictionary."""
+
+    def holds_text(stored: pa.DataType) -> bool:
+        return is_text(stored) or any(holds_text(stored.field(n).type) for n in range(stored.num_fields))
+
+    return {"use_dictionary": any(map(holds_text, schema.types)), "write_batch_size": 1 << 16}
 
 
 def _write_with_spark(frame: DataFrame, url: str) -> None:

@@ -39,7 +39,7 @@ class ItemCounts(NamedTuple):
         return ItemCounts(keys, totals, pa.nulls(0, item), nothing, nothing, nothing, dropped)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel as the narrowest integers that fit. With many rare items, these rival their block in size."""
+        """Travel as the narrowest integers that fit. With many rare items, these rival their block."""
         return _widen, tuple(narrow(field) if isinstance(field, np.ndarray) else field for field in self)
 
 

@@ -58,7 +58,7 @@ class _Gathering:
     least_lines: int = field(default_factory=lambda: current_tuning().block_items // 16 + 1)
 
     def in_place(self, torn: Int64s, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
-        """Apply the step to the runs between the borders, except those whose hashes are known to be `torn`."""
+        """Apply the step to the runs between the borders, except those with the `torn` hashes."""
         tally, notes, border, hash_sums = Counter[str](), list[Note](), list[Runs](), [0]
 
         def keyed() -> Iterator[pa.RecordBatch]:
@@ -145,7 +145,7 @@ class _Gathering:
     ) -> Iterator[Any]:
         """Apply the step to the runs on a border, unless the driver has `joined` them to others.
 
-        This is not settled when the partition is first read, because Spark may read it again in another order.
+        It is not done at the first reading, because Spark may read a partition again in another order.
         """
         for value in values:
             if not isinstance(value, _Border):

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
     from pyspark.sql import DataFrame, SparkSession
 
+OBJECT_STORES = ("s3", "gs", "gcs", "abfs", "abfss")  # the schemes that PyArrow opens
+
 
 def is_url(location: str) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", location) is not None
@@ -37,7 +39,7 @@ def object_store(url: str) -> tuple[FileSystem, str] | None:
     """The file system and the path, if PyArrow knows the scheme and has access."""
     import pyarrow.fs
 
-    if url.startswith(("s3://", "gs://", "abfs://", "abfss://")):
+    if url.partition(":")[0].lower() in OBJECT_STORES:
         with suppress(OSError, pyarrow.ArrowException):
             files, path = pyarrow.fs.FileSystem.from_uri(url)
             files.get_file_info(path)

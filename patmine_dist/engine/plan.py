@@ -12,14 +12,20 @@ from patmine_dist.kernels.structs import Int64s
 
 _BUNDLES_PER_TASK = 16
 _SMALLER_WHEN_IDLE = 4
+_SECONDS_PER_INDEXED_ITEM = 1.5e-8
 
 
-def task_count(runner: Runner, seconds: float, shares_database: bool) -> int:
-    """More tasks forgive wrong estimates, but each has a price, and a projection of its own."""
+def task_count(runner: Runner, seconds: float, shares_database: bool, shared_items: int = 0) -> int:
+    """More tasks forgive wrong estimates, but each has a price, and a projection of its own.
+
+    On a cluster, each task indexes the `shared_items` again.
+    """
     if runner.is_local and runner.parallelism == 1 and current_tuning().task_cost == 1:
         return 1
     most = max(16, 8 * runner.parallelism) if shares_database else max(8, 4 * runner.parallelism)
-    worth_it = seconds / (runner.task_seconds * current_tuning().task_cost) / (1 if shares_database else 8)
+    price = runner.task_seconds * (1 if shares_database else 8)
+    price += 0 if runner.is_local else 8 * shared_items * _SECONDS_PER_INDEXED_ITEM
+    worth_it = seconds / (price * current_tuning().task_cost)
     wanted = math.ceil(min(max(worth_it, 1), most))
     if (
         wanted < runner.parallelism

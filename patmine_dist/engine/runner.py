@@ -163,7 +163,7 @@ class Runner(ExitStack, ABC):
     def can_share(self, persisted: Partitions[Any]) -> bool:
         """Whether the values are in this process, and few enough for every task to have them all."""
         tuning = current_tuning()
-        most = self.parallelism * tuning.task_memory // 4 if self.is_local else 4 * tuning.driver_bytes
+        most = self.parallelism * tuning.task_memory // 4 if self.is_local else 3 * tuning.driver_bytes // 2
         return persisted.runner.is_local and persisted.nbytes <= most and not tuning.always_project
 
     def __enter__(self) -> Any:

@@ -1,4 +1,4 @@
-"""Values as bytes, for Spark and for spill files. Equal values give equal bytes, so a retry repeats itself."""
+"""Values as bytes, for Spark and for spill files. Equal values give equal bytes, as a retry needs."""
 
 import io
 import pickle

@@ -19,7 +19,9 @@ LEAST_DERIVED_MEMORY = 64 << 20
 class Tuning(NamedTuple):
     task_memory: int  # bytes for one task's data, on top of Python and its libraries
     block_items: int  # items in one packed block
-    driver_bytes: int  # input, packed data or a result up to this size is handled on the driver
+    driver_bytes: (
+        int  # packed data up to this size comes to the driver, and it reads a quarter as much itself
+    )
     dictionary_bytes: int  # with more item counts than this, each group is mined inside one task
     task_cells: int  # items in one task's conditional databases
     pair_cells: int  # the most cells in the table of pair counts
@@ -37,7 +39,7 @@ def _within(memory: int) -> Tuning:
     return Tuning(
         task_memory=memory,
         block_items=min(memory // 128, 1 << 20),
-        driver_bytes=min(memory // 16, 32 << 20),
+        driver_bytes=min(memory // 8, 64 << 20),
         dictionary_bytes=min(memory // 32, 16 << 20),
         task_cells=min(memory // 24, 1 << 27),
         pair_cells=min(memory // 64, 1 << 24),

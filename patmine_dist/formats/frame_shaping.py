@@ -6,9 +6,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from patmine_dist.engine.spark.frames import FrameSource, from_frame, schema_of
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.engine.tables import LazyTable
 from patmine_dist.formats.names import require
-from patmine_dist.formats.selection import spark_name
 from patmine_dist.formats.shaping import Shaping
 from patmine_dist.formats.values.conversion import cast_on_spark, is_already, is_zoned, needs_no_parsing
 
@@ -25,19 +25,19 @@ def shaped_table(frame: DataFrame, shaping: Shaping, location: str) -> LazyTable
 
 def _in_sql(frame: DataFrame, shaping: Shaping) -> tuple[DataFrame, Shaping | None]:
     """Also give what is left to do, if anything is."""
-    frame = frame.select(*map(spark_name, shaping.needed_from(frame.columns)))
+    frame = frame.select(*map(quoted, shaping.needed_from(frame.columns)))
     names = frame.columns
     kinds = shaping.kinds(names)
     kept = [require(name, names) for name in shaping.stored_columns]
     tested = [name for name, _ in shaping.where.uses(names)]
     late = []
-    for field in schema_of(frame.select(*map(spark_name, dict.fromkeys([*kinds, *tested])))):
+    for field in schema_of(frame.select(*map(quoted, dict.fromkeys([*kinds, *tested])))):
         is_only_tested = field.name not in kept and not shaping.makes_items
         kind = kinds.get(field.name)
         if is_zoned(field.type) and (kind == "time" or (kind is None and is_only_tested)):
             kind = "timestamp"
         if kind and (is_already(field.type, kind) or needs_no_parsing(field.type, kind)):
-            column = sql.col(spark_name(field.name))
+            column = sql.col(quoted(field.name))
             frame = frame.withColumn(
                 field.name, cast_on_spark(column, field.type, kind, shaping.options.time_zone)
             )
@@ -47,4 +47,4 @@ def _in_sql(frame: DataFrame, shaping: Shaping) -> tuple[DataFrame, Shaping | No
     frame = FrameSource(early.of_frame(frame)).to_frame(names)
     if late or shaping.makes_items:
         return frame, replace(shaping, where=rest)
-    return frame.select(*map(spark_name, kept)).toDF(*shaping.columns), None
+    return frame.select(*map(quoted, kept)).toDF(*shaping.columns), None

@@ -12,13 +12,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from patmine_dist.engine.locations import is_url
+from patmine_dist.engine.locations import OBJECT_STORES, is_url
 from patmine_dist.errors import InputError
 from patmine_dist.formats.files import File
 from patmine_dist.formats.partitions import with_folder_partitions
 from patmine_dist.formats.spark_store import SparkStore, with_each
 from patmine_dist.formats.stores import (
-    OBJECT_STORES,
     LocalStore,
     ObjectStore,
     Store,

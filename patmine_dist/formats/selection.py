@@ -9,6 +9,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.errors import InputError
 from patmine_dist.formats.names import find, listed
 
@@ -80,7 +81,7 @@ class Predicate:
 
         try:
             if self:
-                frame = frame.where(_TOKEN.sub(_text_for_spark, self._sql(frame.columns, spark_name)))
+                frame = frame.where(_TOKEN.sub(_text_for_spark, self._sql(frame.columns, quoted)))
                 frame.schema  # noqa: B018 (Spark Connect analyses the predicate only now)
         except AnalysisException as error:
             raise self._refusal(error) from error
@@ -155,10 +156,6 @@ def connect_duckdb() -> DuckDBPyConnection:
 
 def duckdb_name(column: str) -> str:
     return '"' + column.replace('"', '""') + '"'
-
-
-def spark_name(column: str) -> str:
-    return "`" + column.replace("`", "``") + "`"
 
 
 @cache

@@ -14,8 +14,6 @@ from pyarrow.fs import FileSelector, FileSystem, FileType, LocalFileSystem
 from patmine_dist.errors import InputError
 from patmine_dist.formats.files import File
 
-OBJECT_STORES = ("gs", "gcs", "abfs", "abfss")
-
 
 class Store(ABC):
     pattern: str  # The location, spelled as the paths of its files are.

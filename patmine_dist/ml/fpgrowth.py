@@ -18,8 +18,9 @@ from patmine_dist.engine.database import read_database
 from patmine_dist.engine.listing import Listing
 from patmine_dist.engine.runner import each
 from patmine_dist.engine.sinks import ToCaller
-from patmine_dist.engine.spark.frames import from_frame, plain_names, quoted
+from patmine_dist.engine.spark.frames import from_frame, plain_names
 from patmine_dist.engine.spark.runner import SparkRunner
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.engine.tables import check_columns
 from patmine_dist.errors import InputError
 from patmine_dist.ml.columns import column_named

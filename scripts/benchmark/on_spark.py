@@ -1,12 +1,5 @@
 """Suites in a warm `local[2]` session with MLlib's best settings."""
 
-import numpy as np
-from patmine_dist.engine.database import read_database
-from patmine_dist.engine.itemsets.mining import planned_search
-from patmine_dist.engine.tuning import tuned
-from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.patterns.itemsets.mining import querying
-from patmine_dist.patterns.options import ItemsetOptions, as_list
 import functools
 import os
 import sys
@@ -17,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import workloads
@@ -27,6 +21,12 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from patmine_dist import count_itemsets, frequent_itemsets, scan_table
+from patmine_dist.engine.database import read_database
+from patmine_dist.engine.itemsets.mining import planned_search
+from patmine_dist.engine.tuning import tuned
+from patmine_dist.patterns.baskets import basket_records
+from patmine_dist.patterns.itemsets.mining import querying
+from patmine_dist.patterns.options import ItemsetOptions, as_list
 
 CORES = 2
 JOURNEY = [("products", 30), ("types", 100)]
@@ -117,7 +117,9 @@ def add_beside_mllib(table: Table, case: str, group: str, ours: Any, theirs: Any
 def _itemset_input(name: str, as_lines: bool) -> tuple[str, dict[str, Any], int]:
     """The folder, the keywords that name its columns, and its number of baskets."""
     if name in CHAIN_ITEMS:
-        total = duckdb.sql(f"select count(distinct (store_id, basket_id)) from '{chain()}/*/*'").fetchall()[0][0]
+        total = duckdb.sql(f"select count(distinct (store_id, basket_id)) from '{chain()}/*/*'").fetchall()[
+            0
+        ][0]
         return chain(), {"basket_col": ["store_id", "basket_id"], "item_col": CHAIN_ITEMS[name]}, total
     baskets = workloads.baskets(name, text=as_lines)
     if not as_lines:
@@ -141,7 +143,9 @@ def beside_mllib(table: Table) -> None:
             source, columns, total = _itemset_input(name, as_lines)
             data = session().read.parquet(source)
             if columns:
-                data = data.select(*as_list(columns["basket_col"]), sql.col(columns["item_col"]).alias("item"))
+                data = data.select(
+                    *as_list(columns["basket_col"]), sql.col(columns["item_col"]).alias("item")
+                )
 
             def ours(count: int, source: str = source, columns: Any = columns) -> str:
                 return mine_files(frequent_itemsets, source, min_count=count, **columns)
@@ -175,7 +179,9 @@ def kinds_of_input(table: Table) -> None:
             "DataFrame of baskets": functools.partial(of_frame, baskets),
             "DataFrame of lines": functools.partial(of_frame, ordered, **LINE_COLUMNS),
         }
-        runs = {way: timed(functools.partial(mine, min_count=count), 5, patience=6) for way, mine in ways.items()}
+        runs = {
+            way: timed(functools.partial(mine, min_count=count), 5, patience=6) for way, mine in ways.items()
+        }
         check_equal(case, *(fingerprint(folder, "items, freq") for _, folder in runs.values()))
         times = {way: seconds for way, (seconds, _) in runs.items()}
         table.add(case, times, times["Lines"] / times["Baskets"])

@@ -1,8 +1,8 @@
 """Out of core: the command, and `spark-submit` with a 2 GB heap, watching every Python process's memory."""
 
-from itertools import product
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 

@@ -1,9 +1,9 @@
 """The data sets, as tables with a column `items`."""
 
-import subprocess
-import sys
 import functools
 import os
+import subprocess
+import sys
 from importlib import resources
 from pathlib import Path
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from patmine_dist.engine import session
+from patmine_dist.engine.spark import session
 
 SETTINGS = """
 [input]

@@ -54,7 +54,9 @@ def test_the_same_rows(call, options):
 def test_the_driver_of_spark_sees_only_the_dictionary_of_the_large_group(spark, monkeypatch):
     expected = as_set(frequent_itemsets(pa.Table.from_pylist(ROWS), group_by="store", min_count=4))
     groups, build = [], mining.build_dictionary
-    monkeypatch.setattr(mining, "build_dictionary", lambda *a: groups.append(a[0].keys[0].to_pylist()) or build(*a))
+    monkeypatch.setattr(
+        mining, "build_dictionary", lambda *a: groups.append(a[0].keys[0].to_pylist()) or build(*a)
+    )
     frame = spark.createDataFrame(ROWS, "id long, store string, weight long, items array<long>")
     with tuned(dictionary_bytes=0, task_cells=400):
         assert as_set(frequent_itemsets(frame, group_by="store", min_count=4)) == expected

@@ -1,6 +1,7 @@
 """Lines become records whatever their order, and are shuffled only where they do not lie together."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -44,7 +45,7 @@ def shop(rng, count=150):
 def as_files(rows, folder, rng):
     """Files and row groups that begin anywhere."""
     cuts = [0, *sorted(rng.sample(range(1, len(rows)), 4)), len(rows)]
-    for first, end in zip(cuts, cuts[1:], strict=False):
+    for first, end in pairwise(cuts):
         table = pa.Table.from_pylist(rows[first:end])
         pq.write_table(table, folder / f"{first:05}.parquet", row_group_size=rng.randint(5, 60))
     return folder
@@ -54,7 +55,11 @@ def arranged(rows, order, rng):
     if order == "scattered":
         return rng.sample(rows, len(rows))
     if order == "one late line":
-        late = next(n for n in range(40, len(rows)) if rows[n]["receipt"] == rows[n + 1]["receipt"] and rows[n]["store"] == rows[n + 1]["store"])
+        late = next(
+            n
+            for n in range(40, len(rows))
+            if rows[n]["receipt"] == rows[n + 1]["receipt"] and rows[n]["store"] == rows[n + 1]["store"]
+        )
         return [*rows[:late], *rows[late + 1 :], rows[late]]
     return rows
 
@@ -83,7 +88,9 @@ def test_the_same_on_spark(spark, tmp_path, shuffles, order, source):
     found = frequent_itemsets(data, min_count=9, **LINE_ITEMS)
     assert counts_of(found) == oracle.itemsets(baskets, 9)
     # Spark deals a DataFrame's files to partitions by size, which may tear a receipt.
-    assert shuffles == ORDERS[order] or (source == "DataFrame" and order != "scattered" and None not in shuffles)
+    assert shuffles == ORDERS[order] or (
+        source == "DataFrame" and order != "scattered" and None not in shuffles
+    )
 
 
 @pytest.mark.parametrize("bits", [0, 3, 9])
@@ -98,14 +105,23 @@ def test_keys_with_equal_hashes_stay_apart(monkeypatch, bits, order):
 
 def test_a_hash_does_not_depend_on_how_a_value_is_stored():
     texts = pa.array(["tea", None, "", "tea"])
-    stored = [texts, texts.dictionary_encode(), texts.cast(pa.large_string()), pa.array(["x", *texts.to_pylist()])[1:]]
+    stored = [
+        texts,
+        texts.dictionary_encode(),
+        texts.cast(pa.large_string()),
+        pa.array(["x", *texts.to_pylist()])[1:],
+    ]
     assert len({tuple(hash_rows([column], 4)) for column in stored}) == 1
     assert len(set(hash_rows([texts], 4))) == 3
     assert len(set(hash_rows([pa.array([0.0, -0.0, np.nan, -np.nan])], 4))) == 2
 
 
 def test_one_sequence_that_fills_many_batches(shuffles):
-    events = {"who": [1] * 200 + [2] * 3, "at": [*range(200), 0, 1, 2], "what": ["a"] * 199 + ["b", "a", "c", "b"]}
+    events = {
+        "who": [1] * 200 + [2] * 3,
+        "at": [*range(200), 0, 1, 2],
+        "what": ["a"] * 199 + ["b", "a", "c", "b"],
+    }
     table = pa.Table.from_batches(pa.table(events).to_batches(7))
     with tuned(block_items=40):
         found = frequent_sequences(table, sequence_col="who", time_col="at", item_col="what", min_count=2)

@@ -1,10 +1,6 @@
 """What the engine promises on Spark, whatever is mined."""
 
 import json
-from patmine_dist.patterns.options import BasketColumns
-from patmine_dist.patterns.baskets import basket_records
-from patmine_dist.engine.database import read_database
-from patmine_dist.engine.pipeline import Search
 import random
 
 import pyarrow as pa
@@ -12,16 +8,22 @@ import pyarrow.parquet as pq
 import pytest
 
 from patmine_dist import InputError, association_rules, frequent_itemsets, frequent_sequences, scan_table
+from patmine_dist.engine.database import read_database
+from patmine_dist.engine.pipeline import Search
 from patmine_dist.engine.spark import resources
 from patmine_dist.engine.spark.frames import from_frame
 from patmine_dist.engine.spark.runner import SparkPartitions, SparkRunner
 from patmine_dist.engine.tuning import tuned
+from patmine_dist.patterns.baskets import basket_records
+from patmine_dist.patterns.options import BasketColumns
 from tests.oracles import itemsets as oracle
 from tests.results import counts_of, cut_up, rules_of, with_default_sizes
 
 RNG = random.Random(5)
 BASKETS = [RNG.sample(range(9), RNG.randint(1, 6)) for _ in range(200)]
-LINES = pa.Table.from_pylist([{"receipt": n, "item": item} for n, basket in enumerate(BASKETS) for item in basket])
+LINES = pa.Table.from_pylist(
+    [{"receipt": n, "item": item} for n, basket in enumerate(BASKETS) for item in basket]
+)
 COLUMNS = {"basket_col": "receipt", "item_col": "item"}
 EXPECTED = oracle.itemsets(BASKETS, 12)
 
@@ -30,7 +32,9 @@ EXPECTED = oracle.itemsets(BASKETS, 12)
 def folder(tmp_path):
     (tmp_path / "in").mkdir()
     for part in range(3):
-        pq.write_table(LINES[part * 250 : (part + 1) * 250 if part < 2 else None], tmp_path / f"in/{part}.parquet", 40)
+        pq.write_table(
+            LINES[part * 250 : (part + 1) * 250 if part < 2 else None], tmp_path / f"in/{part}.parquet", 40
+        )
     return tmp_path / "in"
 
 
@@ -51,7 +55,11 @@ def serverless(spark, monkeypatch):
 
 @pytest.mark.parametrize("source", ["scan", "DataFrame"])
 def test_a_server_that_refuses_caches_and_settings(serverless, folder, tmp_path, source):
-    data = scan_table(folder, serverless) if source == "scan" else serverless.read.parquet(str(folder)).repartition(2)
+    data = (
+        scan_table(folder, serverless)
+        if source == "scan"
+        else serverless.read.parquet(str(folder)).repartition(2)
+    )
     frequent_itemsets(data, min_count=12, output=tmp_path / "out", **COLUMNS)
     assert counts_of(pq.read_table(tmp_path / "out")) == EXPECTED
     with with_default_sizes():
@@ -76,12 +84,18 @@ def test_a_parallelism_of_16(spark, folder, monkeypatch):
 def test_a_small_database_goes_whole_to_the_tasks_of_a_heavy_search(spark, folder, monkeypatch):
     monkeypatch.setattr(SparkPartitions, "shuffle", None)
     tasks, scatter = [], SparkRunner.scatter
-    monkeypatch.setattr(SparkRunner, "scatter", lambda self, values: tasks.append(len(values)) or scatter(self, values))
+    monkeypatch.setattr(
+        SparkRunner, "scatter", lambda self, values: tasks.append(len(values)) or scatter(self, values)
+    )
     with with_default_sizes(), tuned(task_cost=1e-6):
         assert counts_of(frequent_itemsets(scan_table(folder, spark), min_count=12, **COLUMNS)) == EXPECTED
-        sequences = spark.createDataFrame([(n, basket) for n, basket in enumerate(BASKETS)], "id long, sequence array<long>")
+        sequences = spark.createDataFrame(
+            [(n, basket) for n, basket in enumerate(BASKETS)], "id long, sequence array<long>"
+        )
         found = frequent_sequences(sequences, min_count=12, with_ids=True, id_col="id")
-    assert counts_of(found, pattern="sequence") == counts_of(frequent_sequences(BASKETS, min_count=12), pattern="sequence")
+    assert counts_of(found, pattern="sequence") == counts_of(
+        frequent_sequences(BASKETS, min_count=12), pattern="sequence"
+    )
     assert len(tasks) == 2
 
 
@@ -112,7 +126,9 @@ def test_a_spent_budget_does_not_project_again(spark, folder, tmp_path, monkeypa
     for budget in (10**6, 5):
         projections.write_text("")
         with tuned(unchecked_patterns=budget):
-            assert counts_of(frequent_itemsets(scan_table(folder, spark), min_count=12, **COLUMNS)) == EXPECTED
+            assert (
+                counts_of(frequent_itemsets(scan_table(folder, spark), min_count=12, **COLUMNS)) == EXPECTED
+            )
         made.append(projections.read_text())
     assert made[0] == made[1] != ""
 
@@ -147,8 +163,12 @@ def test_receipts_that_are_read_again_in_another_order_count_once(spark, tmp_pat
     file, rows = tmp_path / "rows.json", LINES.to_pylist()
     file.write_text(json.dumps(rows))
     with SparkRunner(spark) as runner:
-        blocks = read_database(runner, *basket_records(changing_frame(spark, file), BasketColumns(**COLUMNS))).blocks
-    file.write_text(json.dumps(sorted(rows, key=lambda row: row["receipt"] * 7 % 200 - 100 * (row["receipt"] == 50))))
+        blocks = read_database(
+            runner, *basket_records(changing_frame(spark, file), BasketColumns(**COLUMNS))
+        ).blocks
+    file.write_text(
+        json.dumps(sorted(rows, key=lambda row: row["receipt"] * 7 % 200 - 100 * (row["receipt"] == 50)))
+    )
     lengths = [length for block in blocks.collect("") for length in block.baskets.lengths]
     assert sorted(lengths) == sorted(map(len, BASKETS))
     file.write_text(json.dumps(sorted(rows, key=lambda row: row["item"])))
@@ -179,7 +199,9 @@ def test_text_is_compared_exactly_whatever_its_collation(spark, algorithm):
 
 def test_covers_and_ids_through_shuffles(spark, folder):
     with cut_up(task_cells=3000, block_items=300, unchecked_patterns=10**6, task_cost=1e-3):
-        found = frequent_itemsets(scan_table(folder, spark), min_count=25, with_baskets=True, **COLUMNS).collect()
+        found = frequent_itemsets(
+            scan_table(folder, spark), min_count=25, with_baskets=True, **COLUMNS
+        ).collect()
     assert len(found) == len(oracle.itemsets(BASKETS, 25))
     for row in found:
         assert row["baskets"] == [n for n, basket in enumerate(BASKETS) if set(row["items"]) <= set(basket)]

@@ -52,11 +52,19 @@ def test_cores_that_have_not_registered_yet_count(text, cores):
 
 @pytest.mark.parametrize(
     ("spark_version", "java", "fits"),
-    [("3.5.1", "1.8.0", True), ("3.5.1", "17.0", True), ("3.5.1", "21.0", False), ("4.0.0", "11.0", False), ("4.0.0", "21.0", True)],
+    [
+        ("3.5.1", "1.8.0", True),
+        ("3.5.1", "17.0", True),
+        ("3.5.1", "21.0", False),
+        ("4.0.0", "11.0", False),
+        ("4.0.0", "21.0", True),
+    ],
 )
 def test_java_must_suit_the_installed_spark(monkeypatch, spark_version, java, fits):
     monkeypatch.setattr(session.shutil, "which", lambda *_, **__: "java")
-    monkeypatch.setattr(session.subprocess, "run", lambda *_, **__: SimpleNamespace(stderr=f'version "{java}"'))
+    monkeypatch.setattr(
+        session.subprocess, "run", lambda *_, **__: SimpleNamespace(stderr=f'version "{java}"')
+    )
     if fits:
         assert session.check_java(spark_version) is None
     else:

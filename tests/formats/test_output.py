@@ -6,7 +6,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from patmine_dist.formats.writing.output import Output
 
 from patmine_dist import association_rules, frequent_itemsets, frequent_sequences, recommend
 from patmine_dist.engine.folders import CountedFolder

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 from moto.server import ThreadedMotoServer
-from pyarrow.fs import FileSystem, copy_files
+from pyarrow.fs import FileSelector, FileSystem, copy_files
 from pyiceberg.catalog.sql import SqlCatalog
 
+from patmine_dist import frequent_itemsets
+from patmine_dist.engine.tables import from_arrow
 from patmine_dist.errors import InputError
 from patmine_dist.formats.reading import read_table, scan_table
 from patmine_dist.formats.scan import Scan
@@ -134,3 +136,15 @@ def test_a_url_that_spark_cannot_list(spark, mounted):
         scan_table(f"{mounted}/absent", spark)
     with pytest.raises(InputError, match="no connector"):
         scan_table("unheard:/lines", spark)
+
+
+def test_tasks_write_to_s3_once(upload):
+    url = upload("out")
+    data = from_arrow(pa.table({"items": [[1, 2], [1]]}))
+    result = frequent_itemsets(data, min_count=1, output=url)
+    assert result.count_rows() == 3
+    store, path = FileSystem.from_uri(url)
+    names = {info.base_name.split("-")[0] for info in store.get_file_info(FileSelector(path, recursive=True))}
+    assert names == {"part", "_PATMINE_V1"}
+    with pytest.raises(InputError, match="never replaced"):
+        frequent_itemsets(data, min_count=1, output=url, overwrite=True)

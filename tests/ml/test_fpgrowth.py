@@ -61,7 +61,7 @@ def test_equal_to_mllib_and_each_loads_the_other(baskets, tmp_path):
 
 
 def test_equal_to_mllib_on_real_baskets(spark, data_dir):
-    baskets = Scan(str(data_dir / "itemsets/retail.dat.gz")).on(spark).select(["items"])
+    baskets = Scan(str(data_dir / "itemsets/retail.dat.gz")).on(spark).to_frame(["items"])
     settings, sample = {"minSupport": 0.005, "minConfidence": 0.3}, baskets.where("size(items) = 20")
     assert contents(FPGrowth(**settings).fit(baskets), sample) == contents(
         fpm.FPGrowth(**settings).fit(baskets), sample

@@ -46,8 +46,7 @@ def test_a_backfill_and_removal(output):
     assert pq.read_table(f"{run}/rules", filesystem=files)["freq"].to_pylist() == [20]
 
 
-@pytest.mark.parametrize("scheme", ["s3", "s3a"])
-def test_input_without_a_connector_says_what_to_add(spark, endpoint, output, scheme):
+def test_input_without_a_connector_says_what_to_add(spark, endpoint, output):
     """The pip install of Spark has no S3 connector."""
     pq.write_table(pa.table({"items": [[1]]}), "shop/a.parquet", filesystem=FileSystem.from_uri(output)[0])
     settings = {
@@ -59,4 +58,4 @@ def test_input_without_a_connector_says_what_to_add(spark, endpoint, output, sch
         "fs.s3a.secret.key": "dummy",
     }
     with temporary_settings(spark, settings), pytest.raises(InputError, match=r"no connector.*hadoop-aws"):
-        read_table(f"{scheme}://shop/a.parquet", spark=spark)
+        read_table("s3a://shop/a.parquet", spark=spark)

@@ -1,10 +1,10 @@
-"""Itemsets as a family of the pipeline. Stores hold ranks; patterns hold item ids, weighted by their counts."""
+"""Itemsets as a family of the pipeline. Stores hold ranks. Patterns hold ids, weighted by their counts."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -33,18 +33,25 @@ from patmine_dist.progress import check_cancelled
 _CELLS_WORTH_MERGING = 1 << 22  # beyond the processor's caches, merging costs more than it saves
 
 
-class Indexed(NamedTuple):
-    baskets: Baskets
-    occurrences: Occurrences
-    empty: Allocator  # where the search keeps its conditional databases
+class Indexed:
+    """A database with its occurrence lists. Making them where it is mined is cheaper than sending them."""
+
+    def __init__(self, baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> None:
+        self.baskets, self._item_count = baskets, item_count
+        self.empty = empty  # where the search keeps its conditional databases
+        self._occurrences: Occurrences | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def occurrences(self) -> Occurrences:
+        with self._lock:
+            self._occurrences = self._occurrences or deliver_occurrences(
+                self.baskets, self._item_count, self.empty
+            )
+            return self._occurrences
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Delivering occurrences again is cheaper than sending them."""
-        return _index, (self.baskets, len(self.occurrences.starts) - 1)
-
-
-def _index(baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> Indexed:
-    return Indexed(baskets, deliver_occurrences(baskets, item_count, empty), empty)
+        return Indexed, (self.baskets, self._item_count)
 
 
 def _cells(baskets: Baskets) -> int:
@@ -80,9 +87,9 @@ class Itemsets:
                 if (size := _cells(held[0])) > self.most_cells / 2:
                     spilled, size = [*spilled, concatenate([held.pop()], on_disk)], 0
         if spilled:
-            return _index(concatenate([*spilled, *held], on_disk), len(self.dictionary.ids), on_disk)
+            return Indexed(concatenate([*spilled, *held], on_disk), len(self.dictionary.ids), on_disk)
         held = [merge_rows(held) if size < _CELLS_WORTH_MERGING else concatenate(held)]
-        return _index(held[0], len(self.dictionary.ids))
+        return Indexed(held[0], len(self.dictionary.ids))
 
     def mine(self, joined: Indexed, task: Units) -> Iterator[tuple[int, Iterable[Baskets]]]:
         miner, goal = self._miner(joined), self.goal

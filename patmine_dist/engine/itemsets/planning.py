@@ -110,7 +110,12 @@ def plan_itemsets(
         estimated.append(estimator.unit(prefix, int(units.weights[row]), float(dictionary.counts[prefix[0]])))
 
     scan_seconds, search_seconds = cells.sum() * SECONDS_PER_CELL, sum(unit.seconds for unit in estimated)
-    count = task_count(runner, scan_seconds + search_seconds, shares_database=database.is_shared)
+    count = task_count(
+        runner,
+        scan_seconds + search_seconds,
+        database.is_shared,
+        int(pairs.counts.rows.sum()) * database.is_shared,
+    )
     most_seconds = max((scan_seconds + search_seconds) / count / 3, runner.task_seconds) * tuning.task_cost
     spare_seconds = (scan_seconds / 4 + 0.001 * count) / tuning.task_cost
     estimated = split_heavy(estimator, estimated, most_seconds, most_size, spare_seconds)

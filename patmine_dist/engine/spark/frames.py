@@ -17,7 +17,7 @@ from patmine_dist.engine.arrays import decoded
 from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.engine.spark.resources import runs_here
 from patmine_dist.engine.spark.runner import SparkPartitions, SparkRunner, named_jobs, spark_schema
-from patmine_dist.engine.spark.session import is_connect
+from patmine_dist.engine.spark.session import is_connect, quoted
 from patmine_dist.engine.tables import LazyTable, Source, check_columns
 from patmine_dist.errors import InputError
 
@@ -76,11 +76,6 @@ def schema_of(frame: DataFrame) -> pa.Schema:
                 "cannot be mined."
             ) from error
     return pa.schema(fields)
-
-
-def quoted(name: str) -> str:
-    """A column name that Spark takes literally."""
-    return "`" + name.replace("`", "``") + "`"
 
 
 def plain_names(count: int) -> list[str]:

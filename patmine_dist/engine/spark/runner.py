@@ -48,7 +48,7 @@ def named_jobs(spark: SparkSession, name: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # Its class depends on the kind and version of Spark.
-        if CHANGED_ROWS in str(error):
+        if re.search(rf"(\]|Exception:) {CHANGED_ROWS}", str(error)):  # and not merely in a printed plan
             raise InputError(CHANGED_ROWS) from error
         if mistake := re.search(r"patmine_dist\.errors\.InputError: (.*)", str(error)):
             raise InputError(mistake[1]) from error
@@ -202,7 +202,7 @@ class SparkRunner(Runner):
         return LocalRunner()
 
     def scan(self, splits: Sequence[Split]) -> Partitions[pa.RecordBatch]:
-        if sum(split.nbytes for split in splits) < current_tuning().driver_bytes or not splits:
+        if sum(split.nbytes for split in splits) < current_tuning().driver_bytes // 4 or not splits:
             return self.local.scan(splits)
         if not self.executors_agree(partial(_are_reachable, [splits[0], splits[-1]])):
             log.warning(
@@ -224,12 +224,13 @@ class SparkRunner(Runner):
         return SparkPartitions(self, self.spark.range(0, len(values), 1, count), count, pick)
 
     def union(self, *parts: Partitions[T]) -> Partitions[T]:
-        sides = [side for side in map(self.host, parts) if side.count] or [self.host(parts[0])]
+        filled = [part for part in parts if not part.runner.is_local or any(True for _ in part.iterate())]
+        sides = list(map(self.host, filled or parts))
         frame = reduce(lambda left, right: left.union(right), (side.as_chunks() for side in sides))
         return SparkPartitions(self, frame, sum(side.count for side in sides))
 
     def host(self, values: Partitions[T]) -> SparkPartitions[T]:
-        """Values of this process become rows that Spark's driver holds, so that no executor takes them along."""
+        """They become rows that Spark's driver holds, so they cannot be lost with an executor."""
         if isinstance(values, SparkPartitions):
             return values
         in_order = (bytes(serialise(value)) for value in values.iterate())
@@ -254,8 +255,13 @@ class SparkRunner(Runner):
         small_batches = temporary_settings(self.spark, {_CACHED_BATCH_SETTING: str(batch_rows)})
         with small_batches, suppress(Exception):  # if it is refused
             frame.persist(StorageLevel.DISK_ONLY)
-            self.callback(frame.unpersist, blocking=True)
+            self.callback(_unpersist, frame)
         return frame
+
+
+def _unpersist(frame: DataFrame) -> None:
+    with suppress(Exception):  # A JVM that has died must not hide the error that it caused.
+        frame.unpersist(blocking=True)
 
 
 def _are_reachable(splits: Sequence[Split]) -> bool:

@@ -38,6 +38,11 @@ def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
+def quoted(name: str) -> str:
+    """A column name that Spark takes literally."""
+    return "`" + name.replace("`", "``") + "`"
+
+
 @contextmanager
 def spark_session(master: str | None) -> Iterator[SparkSession]:
     if master is not None and not _MASTER.fullmatch(master):
@@ -136,11 +141,11 @@ def launch_settings(master: str | None) -> dict[str, str]:
     configured = _configured_settings()
     master = master or configured.get("spark.master", "local[*]")
     settings = {"spark.app.name": "patmine", "spark.ui.showConsoleProgress": "false"}
-    if master.startswith("local"):
+    if master.startswith("local"):  # The heap gets less than half, since Python mines beside it.
         settings |= {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
-            "spark.driver.memory": f"{max(1024, int(0.4 * machine_memory()) >> 20)}m",  # Python mines beside the heap
+            "spark.driver.memory": f"{max(1024, int(0.4 * machine_memory()) >> 20)}m",
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
             # Local files are listed much faster by the driver than by a job with a task for each.

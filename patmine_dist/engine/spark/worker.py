@@ -1,15 +1,16 @@
 """What runs in Spark's Python workers around a stage's steps."""
 
-import socket
-from contextlib import suppress
 import gc
 import logging
+import socket
 import sys
 import zipimport
 import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import product
 from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ Stage = Callable[[Iterator[pa.RecordBatch]], Iterable[Any]]
 
 ERROR, SUMMARY, CHECKSUM = -1, -2, -3  # the keys of the chunks that are neither values nor notes
 _MOST_WARNINGS = 20
+_FEW_OBJECTS = 20_000
 
 
 class Checksum(NamedTuple):
@@ -109,24 +111,35 @@ def _run(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
 
     A user's mistake becomes the last of them, so that Spark neither retries nor logs it.
     """
-    _settle()
+    _hurry_connection()
     _checksums.clear()
     try:
         yield from stage(batches)
     except InputError as error:
         yield error
     deque(batches, maxlen=0)  # Spark replaces a worker that leaves input unread
+    _freeze_libraries()
     _forget_archives()
 
 
 @cache
-def _settle() -> None:
-    """Take two fixed costs off each later task of this worker."""
-    gc.collect()
-    for connection in (value for value in gc.get_objects() if type(value) is socket.socket):
-        with suppress(OSError):  # The last bytes for the JVM would wait 40 ms for an acknowledgement.
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    gc.freeze()  # Spark collects garbage after every task, and the imported modules take it 0.1 s.
+def _connections() -> list[socket.socket]:
+    """The worker's connection to its JVM."""
+    return [value for value in gc.get_objects() if type(value) is socket.socket]
+
+
+def _hurry_connection() -> None:
+    """Each side would hold back a small message for 40 ms, waiting for the other to acknowledge the last."""
+    for connection, name in product(_connections(), ("TCP_NODELAY", "TCP_QUICKACK")):
+        with suppress(OSError, AttributeError):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), 1)
+
+
+def _freeze_libraries() -> None:
+    """Spark collects garbage after every task. Spare it modules and kernels, which take it up to 0.1 s."""
+    if len(gc.get_objects()) > _FEW_OBJECTS:
+        gc.collect()
+        gc.freeze()
 
 
 def _forget_archives() -> None:

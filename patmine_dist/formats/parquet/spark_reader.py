@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from patmine_dist.engine.arrays import to_numpy
 from patmine_dist.engine.locations import literal_spark_path, spark_path
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.engine.tables import LazyTable
 from patmine_dist.formats.files import File
 from patmine_dist.formats.listing import Listing
 from patmine_dist.formats.parquet.footers import Footer
 from patmine_dist.formats.parquet.row_groups import RowGroupReader
-from patmine_dist.formats.selection import spark_name
 from patmine_dist.formats.spark_store import VERSION, file_finder
 from patmine_dist.formats.values.column_types import plain, with_leaves
 
@@ -108,7 +108,7 @@ def partitioned_frame(listing: Listing, schema: pa.Schema, spark: SparkSession) 
 
 
 def _versioned(files: Sequence[File], schema: pa.Schema, spark: SparkSession) -> DataFrame:
-    columns = (f"{spark_name(name)} AS c{place}" for place, name in enumerate(schema.names))
+    columns = (f"{quoted(name)} AS c{place}" for place, name in enumerate(schema.names))
     return _load(_reader(schema, spark), files).selectExpr(f"{VERSION} AS version", *columns)
 
 

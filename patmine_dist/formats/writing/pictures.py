@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from patmine_dist.engine.listing import Listing
+from patmine_dist.engine.locations import is_url
 from patmine_dist.engine.staging import check_replaceable, staged
 from patmine_dist.errors import InputError, needing_extra
-from patmine_dist.formats.listing import is_url
 from patmine_dist.formats.writing.top_rows import TopRowsSink
 from patmine_dist.patterns.options import check_whole
 from patmine_dist.patterns.tables import column_names, select

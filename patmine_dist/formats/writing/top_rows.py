@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from patmine_dist.engine.arrays import decoded
 from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.engine.sinks import Sink
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.formats.selection import connect_duckdb, duckdb_name
 
 if TYPE_CHECKING:
@@ -51,7 +52,6 @@ class TopRowsSink(Sink):
         return TopRows(schema.names, best.to_pylist(), total)
 
     def write_frame(self, frame: DataFrame) -> TopRows:
-        from patmine_dist.engine.spark.frames import quoted
 
         order = [frame[quoted(self.ranked_by)].desc()] if self.ranked_by else []
         order += [frame[quoted(column)] for column in self._ties(frame.columns)]

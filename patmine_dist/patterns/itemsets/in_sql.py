@@ -15,9 +15,9 @@ from pyspark.sql import functions as sql
 
 from patmine_dist.engine.item_counts import check_weights, report_dropped
 from patmine_dist.engine.listing import too_many_patterns
-from patmine_dist.engine.spark.frames import checkpoint, quoted
+from patmine_dist.engine.spark.frames import checkpoint
 from patmine_dist.engine.spark.runner import named_jobs
-from patmine_dist.engine.spark.session import is_connect
+from patmine_dist.engine.spark.session import is_connect, quoted
 from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
 
 

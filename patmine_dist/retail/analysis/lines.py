@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import FractionalType
 
-from patmine_dist.engine.spark.frames import quoted
+from patmine_dist.engine.spark.session import quoted
 from patmine_dist.formats.scan import Scan
 from patmine_dist.retail.config import Config, Input, Products, Reading
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from patmine_dist.engine.locations import is_url
 from patmine_dist.engine.staging import part_name
 from patmine_dist.errors import InputError
-from patmine_dist.formats.listing import is_url, is_within, would_list
+from patmine_dist.formats.listing import is_within, would_list
 from patmine_dist.retail.config import Config
 from patmine_dist.retail.publishing.storage import arrow_url
 

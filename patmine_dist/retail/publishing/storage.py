@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.fs import FileSelector, FileSystem, FileType, LocalFileSystem
 
+from patmine_dist.engine.locations import is_url
 from patmine_dist.errors import InputError
-from patmine_dist.formats.listing import is_url
 
 # What Windows and some mounted stores answer when asked to flush.
 _CANNOT_FLUSH = {errno.EACCES, errno.EBADF, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP}
