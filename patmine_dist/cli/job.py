@@ -17,6 +17,7 @@ from patmine_dist.formats.scan import Scan
 from patmine_dist.formats.writing.csv_file import CsvFile
 from patmine_dist.formats.writing.pictures import MOST_PANELS, Picture, draw
 from patmine_dist.formats.writing.top_rows import Order, TopRowsSink
+from patmine_dist.progress import log, without_repeated_warnings
 
 DEFAULT_ROWS = 20
 
@@ -45,6 +46,7 @@ class Job:
                     output.check(source)
         with ExitStack() as stack:
             watcher = stack.enter_context(showing_progress())
+            stack.enter_context(without_repeated_warnings())
             save = stack.enter_context(picture.saver()) if picture else None
             spark = None
             if self._runs_on_spark():
@@ -53,9 +55,10 @@ class Job:
                 stack.enter_context(watcher.following(spark))
             if beside := self.beside and self.beside.on(spark):
                 sink.check(beside)
-            watcher.begin(f"Reading {self.source.location}")
             result = mine(self.source.on(spark), beside, sink)
             written, top = result if output and picture else (result, result)
+            if not (written if output else top.total) and not _has_rows(self.source.on(spark)):
+                log.warning("The input has no rows%s.", " that meet --where" if self.source.where else "")
             if save:
                 watcher.begin(f"Drawing {self.plot}")
                 save(draw(top.rows[:MOST_PANELS]))
@@ -97,3 +100,11 @@ class Job:
             self.running.out or ""
         )
         return is_asked or is_remote or running_session() is not None
+
+
+def _has_rows(source: Scan) -> bool:
+    table = source.select(source.column_names[:1])
+    with table.runner() as runner:
+        return (
+            table.read(runner).map(lambda batches: [any(map(len, batches))]).reduce(any, "Looking for rows")
+        )

@@ -105,8 +105,12 @@ def _with_repeats(values: pa.Array) -> tuple[Int32s, pa.Array]:
     """As `factorize`, except that a dictionary which repeats a value is taken at its word."""
     if not pa.types.is_dictionary(values.type):
         return factorize(values)
-    codes, used = factorize(values.indices)
-    return codes, values.dictionary.take(used)
+    dictionary, indices = values.dictionary, values.indices
+    if indices.null_count:  # A null in the dictionary keeps the indices on the fast way.
+        dictionary = pa.concat_arrays([dictionary, pa.nulls(1, dictionary.type)])
+        indices = indices.cast(pa.int32()).fill_null(to_arrow(np.array([len(dictionary) - 1], np.int32))[0])
+    codes, used = factorize(indices)
+    return codes, dictionary.take(used)
 
 
 def factorize_chunks(chunks: Sequence[pa.Array], wanted: pa.DataType) -> tuple[Int32s, pa.Array]:

@@ -108,11 +108,15 @@ def pack_rows(batches: Sequence[pa.RecordBatch], layout: Layout) -> Block:
             np.concatenate([to_numpy(batch["links"].flatten(), np.int64) for batch in batches])
         )
     if values.null_count:
-        is_value = to_mask(values.is_valid())
-        is_valid = is_value[codes]
-        dropped["null items"] = len(codes) - int(is_valid.sum())
-        starts, links = starts_of(is_valid)[starts], links if links is None else links[is_valid]
-        codes, values = (np.cumsum(is_value, dtype=np.int32) - 1)[codes[is_valid]], values.drop_null()
+        null = int(to_mask(values.is_null()).argmax())
+        places = np.flatnonzero(codes == null)
+        dropped["null items"] = len(places)
+        starts, links = (
+            starts - np.searchsorted(places, starts),
+            links if links is None else np.delete(links, places),
+        )
+        codes, values = np.delete(codes, places), values.drop_null()
+        codes -= codes > null
 
     key_columns = [column(f"key{place}", field.type) for place, field in enumerate(layout.keys)]
     groups, keys, group_count = factorize_rows(key_columns, row_count)

@@ -20,6 +20,7 @@ from patmine_dist.errors import InputError
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+ORIGIN = "patmine_origin"  # the attribute of a DataFrame that holds the table that it shows
 _BATCH_ROWS = 1 << 20
 
 
@@ -116,7 +117,11 @@ class LazyTable(Source):
         assert self.spark
         table = self if columns is None else self.select(columns)
         with table.runner() as runner:
-            return lazy_frame(self.spark, table.read(runner), table.schema)
+            batches = table.read(runner)
+            frame = lazy_frame(self.spark, batches, table.schema)
+        if not batches.runner.is_local:  # A call on this very frame can then spare its rows the JVM.
+            vars(frame)[ORIGIN] = table
+        return frame
 
 
 def from_splits(schema: pa.Schema, splits: Sequence[Split], spark: SparkSession | None) -> LazyTable:

@@ -138,7 +138,7 @@ def plan_itemsets(
     return ItemsetPlan(
         [_as_units(take(units, own)) for own in members],
         routes,
-        min(tuning.task_cells // 4, len(members) << 15),
+        min(tuning.task_cells // 4, len(members) << 12),
         scan_seconds + search_seconds,
     )
 

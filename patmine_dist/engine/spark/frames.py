@@ -18,7 +18,7 @@ from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.engine.spark.resources import runs_here
 from patmine_dist.engine.spark.runner import SparkPartitions, SparkRunner, named_jobs, spark_schema
 from patmine_dist.engine.spark.session import is_connect, quoted
-from patmine_dist.engine.tables import LazyTable, Source, check_columns
+from patmine_dist.engine.tables import ORIGIN, LazyTable, Source, check_columns
 from patmine_dist.errors import InputError
 
 _MOST_PLAIN_ROWS = 50_000  # Spark converts a local table row by row, on one thread.
@@ -38,7 +38,12 @@ class FrameSource(Source):
         return self.frame.columns
 
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
-        return from_frame(self.to_frame(columns))
+        origin = vars(self.frame).get(ORIGIN)
+        return (
+            origin.select(columns)
+            if origin and not vars(self.frame).get("is_cached")
+            else from_frame(self.to_frame(columns))
+        )
 
     def to_frame(self, columns: Sequence[str]) -> DataFrame:
         """Text is compared byte by byte, whatever its collation."""
