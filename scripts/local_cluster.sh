@@ -7,9 +7,9 @@ folder=$(realpath "${2:-.cluster}")
 port=${PATMINE_CLUSTER_PORT:-7077}
 
 launch() {
-    local name=$1 class=$2
-    shift 2
-    (cd "$folder" && exec spark-class "org.apache.spark.deploy.$class" --host 127.0.0.1 --webui-port 0 "$@") \
+    local name=$1 class=$2 host=$3
+    shift 3
+    (cd "$folder" && exec spark-class "org.apache.spark.deploy.$class" --host "$host" --webui-port 0 "$@") \
         </dev/null >"$folder/$name.log" 2>&1 &
     echo $! >"$folder/$name.pid"
 }
@@ -31,9 +31,11 @@ start() {
     fi
     mkdir -p "$folder"
     export SPARK_LOCAL_IP=127.0.0.1 SPARK_DAEMON_MEMORY=512m SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false
-    launch master master.Master --port "$port"
-    for worker in worker1 worker2; do
-        launch $worker worker.Worker --cores 1 --memory 2g --work-dir "$folder/$worker" "spark://127.0.0.1:$port"
+    launch master master.Master 127.0.0.1 --port "$port"
+    # Spark speculates only on another host, so the workers call loopback by different names.
+    for worker in worker1:127.0.0.1 worker2:localhost; do
+        launch "${worker%:*}" worker.Worker "${worker#*:}" --cores 1 --memory 2g \
+            --work-dir "$folder/${worker%:*}" "spark://127.0.0.1:$port"
     done
     for _ in $(seq 90); do
         if [[ $(grep -c "Registering worker" "$folder/master.log") -ge 2 ]]; then

@@ -55,6 +55,7 @@ class Job:
                 stack.enter_context(watcher.following(spark))
             if beside := self.beside and self.beside.on(spark):
                 sink.check(beside)
+            watcher.begin(f"Reading {self.source.location}")
             result = mine(self.source.on(spark), beside, sink)
             written, top = result if output and picture else (result, result)
             if not (written if output else top.total) and not _has_rows(self.source.on(spark)):

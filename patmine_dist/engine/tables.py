@@ -37,6 +37,10 @@ class Source(ABC):
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
         """These columns. `types` says what some are used as, for the formats that store only text."""
 
+    def spelled_as(self, wanted: Sequence[str]) -> list[str]:
+        """The column names, with a `wanted` name in place of each that `select` takes it for."""
+        return self.column_names
+
     def to_frame(self, columns: Sequence[str]) -> DataFrame:
         """These columns on the source's session, without Python workers where Spark can read them itself."""
         return self.select(columns).to_frame()

@@ -11,6 +11,7 @@ from patmine_dist.engine.locations import is_url
 from patmine_dist.engine.tables import LazyTable, Source
 from patmine_dist.errors import InputError
 from patmine_dist.formats.listing import Listing, is_within, list_input, would_list
+from patmine_dist.formats.names import find
 from patmine_dist.formats.opening import extensions_of
 from patmine_dist.formats.parquet.files import ParquetFiles
 from patmine_dist.formats.read_options import ReadOptions
@@ -101,6 +102,11 @@ class Scan(ReadOptions, Source):
                 (self.format, repr(options)), lambda: self._text_files.column_names(options, self.spark)
             )
         return [ITEMS, *names] if self.layout else list(names)
+
+    def spelled_as(self, wanted: Sequence[str]) -> list[str]:
+        stored = self.column_names
+        spellings = {find(name, stored): name for name in wanted}
+        return [spellings.get(name, name) for name in stored]
 
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
         shaping = self._shaping(columns, types or {})

@@ -100,7 +100,8 @@ def fetched(
                 yield from read(replace(find(version.as_py()), content=content.as_buffer()))
 
     frame = spark.read.format("binaryFile").load([literal_spark_path(file.path) for file in files])
-    return from_frame(frame.selectExpr(f"{VERSION} AS version", "content")).map(step, schema)
+    # Spark 3.5 would put all the files of merged partitions in one batch.
+    return from_frame(frame.selectExpr(f"{VERSION} AS version", "content"), len(files)).map(step, schema)
 
 
 def with_each(files: Sequence[File], function: Callable[[File], Any], spark: SparkSession) -> list[Any]:

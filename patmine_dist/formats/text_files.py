@@ -73,7 +73,7 @@ class TextFiles:
         if _is_small(listing):
             table = _read(listing, parser.batches, pa.schema([]), spark)
             with table.runner() as runner:
-                batches = table.read(runner).collect(f"Reading {root}")
+                batches = table.read(runner).collect("Parsing the input")
             first = batches[0].schema if batches else self._first_schema(listing, quiet_parser)
             schema = widened(first, types_shown(batches), times)
             batches = [decoded(conformed_batch(batch, schema, root), schema) for batch in batches]

@@ -19,7 +19,7 @@ from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.graphs.labels import LabelTypes
 from patmine_dist.patterns.graphs.options import GraphColumns
 from patmine_dist.patterns.graphs.parts import GraphName, GraphParts, from_ids
-from patmine_dist.patterns.tables import column_names, select, source_of
+from patmine_dist.patterns.tables import select, source_of
 from patmine_dist.progress import log
 
 Types = dict[str, pa.DataType]
@@ -32,7 +32,8 @@ def as_lines(vertices: LazyTable, options: GraphColumns) -> tuple[LazyTable, lis
     if bool(vertices.spark) != bool(source_of(options.edges).spark):
         raise InputError("The vertices and the edges must both be on Spark, or both be in this process.")
     shared, own = options.shared_columns, options.part_columns
-    is_labelled = has_edge_labels(column_names(options.edges), shared, options, "The edges")
+    names = source_of(options.edges).spelled_as([*shared, *options.edge_columns])
+    is_labelled = has_edge_labels(names, shared, options, "The edges")
     wanted = options.edge_columns[: 2 + is_labelled]
     edges = select(options.edges, [*shared, *wanted], types=options.column_types)
     of_vertex, of_edge = (

@@ -18,7 +18,7 @@ from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.baskets import basket_records, is_list
 from patmine_dist.patterns.options import BasketColumns, check_whole
 from patmine_dist.patterns.results import sink_for
-from patmine_dist.patterns.tables import column_names, free, materialised, plain_type, select
+from patmine_dist.patterns.tables import column_names, free, materialised, plain_type, select, source_of
 from patmine_dist.rules.association import association_rules
 from patmine_dist.rules.matching import Matched, match
 from patmine_dist.rules.options import LOWER_IS_BETTER
@@ -74,7 +74,8 @@ def stream_recommendations(
             "basket"
         )
     if not columns.id_columns:
-        others = select(data, [name for name in column_names(data) if name not in columns.columns]).schema
+        names = source_of(data).spelled_as(columns.columns)
+        others = select(data, [name for name in names if name not in columns.columns]).schema
         columns = replace(
             columns, id_col=[field.name for field in others if not pa.types.is_nested(field.type)]
         )

@@ -22,14 +22,14 @@ def expected():
 
 
 @pytest.fixture(scope="module")
-def on_cluster(tmp_path_factory):
+def on_cluster(cluster, tmp_path_factory):
     """Run a scenario on the lines, in another process, since a process can start only one JVM."""
-    scratch, source = (str(tmp_path_factory.mktemp(name)) for name in ("scratch", "lines"))
+    source = str(tmp_path_factory.mktemp("lines"))
     for part in range(4):
         pq.write_table(LINES[part * 6001 : (part + 1) * 6001], f"{source}/{part}.parquet")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as driver:
-        yield lambda scenario, *arguments: driver.submit(scenario, scratch, source, *arguments).result(600)
-        driver.submit(scenarios.stop, scratch).result(60)
+        yield lambda scenario, *arguments: driver.submit(scenario, cluster, source, *arguments).result(600)
+        driver.submit(scenarios.stop, cluster).result(60)
 
 
 @pytest.mark.parametrize("fault", ["shuffle files", "straggler", "executor"])

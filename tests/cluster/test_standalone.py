@@ -5,11 +5,8 @@ scripts/pack_environment.sh.
 """
 
 import os
-import socket
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -19,75 +16,41 @@ import pytest
 
 from patmine_dist import frequent_itemsets
 from patmine_dist.retail import latest_run
+from tests.cluster.standalone import OBEYING_PERMISSIONS, PROGRAMS, PROJECT
 from tests.results import counts_of
 from tests.retail.shops import TODAY, lines_of
 
-PROJECT, PROGRAMS = Path(__file__).parents[2], Path(sys.executable).parent
 ARCHIVE = os.environ.get("PATMINE_TEST_ARCHIVE")
 pytestmark = pytest.mark.skipif(not ARCHIVE, reason="set PATMINE_TEST_ARCHIVE to a packed environment")
-# Root may write anywhere, unless it gives up that right.
-OBEYING_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
 
 
-class Cluster:
-    def __init__(self, folder):
-        self.folder = folder
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        (folder / "home").mkdir(0o555)
-        self.environment = {
-            "HOME": str(folder / "home"),
-            "PATH": f"{PROGRAMS}:{os.environ['PATH']}",
-            "SPARK_LOCAL_IP": "127.0.0.1",
-            "PATMINE_CLUSTER_PORT": str(port),
-        }
-        self.master = self.control("start").strip()
-
-    def control(self, action):
-        call = [*OBEYING_PERMISSIONS, PROJECT / "scripts/local_cluster.sh", action, self.folder]
-        return subprocess.check_output(call, env=self.environment, text=True)
-
-    def submit(self, job, *arguments, install=None):
-        """With `install`, the driver and the executors all run from that folder, and not from the archive."""
-        environment = self.environment if install else os.environ | self.environment
-        settings = {
-            "spark.archives": f"{ARCHIVE}#environment",
-            "spark.driver.host": "127.0.0.1",
-            "spark.ui.enabled": "false",
-            "spark.speculation": "true",
-            "spark.speculation.quantile": "0.1",
-            "spark.speculation.multiplier": "1",
-            "spark.patmine.taskMemory": "32m",
-        }
-        if install:
-            python = install / "bin/python"
-            settings |= {"spark.archives": "", "spark.pyspark.python": python}
-            settings |= {"spark.pyspark.driver.python": python}
-        options = ["--properties-file", PROJECT / "conf/standalone.conf", "--master", self.master]
-        options += [part for name, value in settings.items() for part in ("--conf", f"{name}={value}")]
-        call = [PROGRAMS / "spark-submit", *options, PROJECT / f"spark_jobs/{job}.py", *map(str, arguments)]
-        return subprocess.Popen(
-            [*OBEYING_PERMISSIONS, *call],
-            env=environment,
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-
-    def below(self, worker):
-        """The processes that one of this cluster's workers started."""
-        return psutil.Process(int((self.folder / f"{worker}.pid").read_text())).children(recursive=True)
-
-    def logs(self):
-        return "".join(path.read_text() for path in self.folder.glob("worker*/app-*/*/stderr"))
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
-    yield cluster
-    cluster.control("stop")
+def submit(cluster, job, *arguments, install=None):
+    """With `install`, the driver and the executors all run from that folder, and not from the archive."""
+    environment = cluster.environment if install else os.environ | cluster.environment
+    settings = {
+        "spark.archives": f"{ARCHIVE}#environment",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.speculation": "true",
+        "spark.speculation.quantile": "0.1",
+        "spark.speculation.multiplier": "1",
+        "spark.patmine.taskMemory": "32m",
+    }
+    if install:
+        python = install / "bin/python"
+        settings |= {"spark.archives": "", "spark.pyspark.python": python}
+        settings |= {"spark.pyspark.driver.python": python}
+    options = ["--properties-file", PROJECT / "conf/standalone.conf", "--master", cluster.master]
+    options += [part for name, value in settings.items() for part in ("--conf", f"{name}={value}")]
+    call = [PROGRAMS / "spark-submit", *options, PROJECT / f"spark_jobs/{job}.py", *map(str, arguments)]
+    return subprocess.Popen(
+        [*OBEYING_PERMISSIONS, *call],
+        env=environment,
+        cwd=cluster.folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +76,7 @@ def test_the_same_rows_after_losing_a_python_worker_and_an_executor(cluster, tmp
     items = (np.random.default_rng(0).random(4_000_000) ** 2 * 150).astype(np.int64)
     table = pa.table({"items": pa.ListArray.from_arrays(np.arange(0, len(items) + 1, 20), items)})
     pq.write_to_dataset(table.append_column("part", [np.arange(len(table)) % 4]), tmp_path / "in", ["part"])
-    with cluster.submit("itemsets", tmp_path / "in", "--min-count", 500, "-o", tmp_path / "out") as run:
+    with submit(cluster, "itemsets", tmp_path / "in", "--min-count", 500, "-o", tmp_path / "out") as run:
         assert any("Mining" in line for line in run.stdout)
         time.sleep(2)
         victim = busy_python(cluster, "worker1")
@@ -133,7 +96,7 @@ def test_the_itemsets_job_from_a_read_only_install(cluster, read_only_install, t
     table = pa.table({"items": np.random.default_rng(0).integers(40, size=(200_000, 8)).tolist()})
     pq.write_table(table, tmp_path / "in.parquet")
     arguments = tmp_path / "in.parquet", "--min-count", 200, "-o", tmp_path / "out"
-    with cluster.submit("itemsets", *arguments, install=read_only_install) as run:
+    with submit(cluster, "itemsets", *arguments, install=read_only_install) as run:
         messages = run.stdout.read()
     assert run.returncode == 0, messages
     assert "Compiling" not in messages + cluster.logs()
@@ -148,7 +111,7 @@ def test_the_nightly_job(cluster, read_only_install, tmp_path, is_read_only):
         f'[input]\npath = "lines.parquet"\n{columns}\n[output]\npath = "out"\n'
     )
     install = read_only_install if is_read_only else None
-    with cluster.submit("nightly", tmp_path / "job.toml", "--as-of", TODAY, install=install) as run:
+    with submit(cluster, "nightly", tmp_path / "job.toml", "--as-of", TODAY, install=install) as run:
         messages = run.stdout.read()
     assert run.returncode == 0, messages
     assert pq.read_table(f"{latest_run(str(tmp_path / 'out'))}/rules")["freq"].to_pylist() == [100_000] * 4

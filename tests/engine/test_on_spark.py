@@ -1,5 +1,6 @@
 """What the engine promises on Spark, whatever is mined."""
 
+import inspect
 import json
 import random
 
@@ -42,14 +43,21 @@ def folder(tmp_path):
 def serverless(spark, monkeypatch):
     """A session that refuses what serverless platforms refuse."""
 
-    def refuse(*_, **__):
-        raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")
+    def refusing(call):
+        def refuse(*arguments, **keywords):
+            if inspect.currentframe().f_back.f_globals["__name__"].startswith("pyspark."):  # its own settings
+                return call(*arguments, **keywords)
+            raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")
 
-    frame_type = type(spark.range(1))
-    for name in ("persist", "cache", "unpersist", "checkpoint", "localCheckpoint"):
-        monkeypatch.setattr(frame_type, name, refuse)
-    for name in ("get", "set", "unset"):
-        monkeypatch.setattr(type(spark.conf), name, refuse)
+        return refuse
+
+    refused = {
+        type(spark.range(1)): ("persist", "cache", "unpersist", "checkpoint", "localCheckpoint"),
+        type(spark.conf): ("get", "set", "unset"),
+    }
+    for owner, names in refused.items():
+        for name in names:
+            monkeypatch.setattr(owner, name, refusing(getattr(owner, name)))
     return spark
 
 
@@ -153,10 +161,10 @@ def test_a_partition_that_is_read_again_must_have_the_same_rows(spark, tmp_path,
             batches = batches.map(lambda batches: ((1, batch) for batch in batches)).shuffle(2, "")
         persisted = batches.persist("")
     file.write_text(json.dumps(rows[::-1]))  # The runner has dropped its cache, as a lost executor would.
-    assert len(persisted.collect("")) == 1
+    assert len(persisted.map(iter).collect("")) == 1
     file.write_text(json.dumps([*rows[:-1], {"receipt": 0, "item": 99}]))
     with pytest.raises(InputError, match="other rows than at first"):
-        persisted.collect("")
+        persisted.map(iter).collect("")
 
 
 def test_receipts_that_are_read_again_in_another_order_count_once(spark, tmp_path):
@@ -182,7 +190,7 @@ def test_a_file_that_changes_during_a_call_fails_it(spark, folder):
         persisted = table.read(runner).persist("")
     pq.write_table(LINES[:3], folder / "1.parquet")
     with pytest.raises(InputError, match=r"1\.parquet"):
-        persisted.collect("")
+        persisted.map(iter).collect("")
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "sql"])

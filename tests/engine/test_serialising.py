@@ -8,12 +8,16 @@ from patmine_dist.engine.spill import SpillStore
 
 def test_equal_values_give_equal_bytes():
     numbers = np.arange(3)
-    one = (numbers, numbers, pa.array(["x", "tea", "y" * 999])[1:2])
+    one = (numbers, numbers, pa.array(["tea"]))
     other = (np.arange(3), np.arange(3), pa.array(["tea"]))
     assert [batch.to_pydict() for batch in chunks.to_chunks(one, 7)] == [
         batch.to_pydict() for batch in chunks.to_chunks(other, 7)
     ]
-    assert deserialise(serialise(one))[2].to_pylist() == ["tea"]
+
+
+def test_a_slice_travels_without_the_rest():
+    data = serialise(pa.array(["x", "tea", "y" * 9999])[1:2])
+    assert (deserialise(data).to_pylist(), len(data) < 999) == (["tea"], True)
 
 
 def test_a_value_crosses_batches_of_any_size(monkeypatch):

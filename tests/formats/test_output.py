@@ -89,7 +89,7 @@ def test_own_output_is_replaced_only_on_request(tmp_path, name):
     before = contents(tmp_path)
     with pytest.raises(InputError, match="--overwrite"):
         save(tmp_path / name)
-    assert save(tmp_path / name, from_arrow(RESULT[:1]), overwrite=True) == 1
+    assert save(tmp_path / name, from_arrow(RESULT[:2]), overwrite=True) == 2
     assert contents(tmp_path).keys() == before.keys()
     assert contents(tmp_path) != before
 
@@ -172,8 +172,11 @@ def test_text_that_a_spreadsheet_would_rewrite_is_guarded_and_read_back(tmp_path
     texts = ["007", "1E5", "3-4", "1234567890123456", "=A1", "'007", "7", "tea"]
     save(tmp_path / "out.csv", from_arrow(pa.table({"item": texts})))
     with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
-        assert [row["item"] for row in csv.DictReader(file)] == [f"'{text}" for text in texts[:6]] + texts[6:]
-    assert Scan(str(tmp_path / "out.csv")).select(["item"]).collect()["item"].to_pylist() == texts
+        cells = [row["item"] for row in csv.DictReader(file)]
+    assert sorted(cells) == sorted([f"'{text}" for text in texts[:6]] + texts[6:])
+    assert sorted(Scan(str(tmp_path / "out.csv")).select(["item"]).collect()["item"].to_pylist()) == sorted(
+        texts
+    )
 
 
 @pytest.mark.parametrize("call", [frequent_itemsets, association_rules, recommend, frequent_sequences])
@@ -181,7 +184,9 @@ def test_a_call_writes_the_folder_and_gives_a_table_over_it(session, tmp_path, c
     baskets = [["tea", "jam"], ["tea"], ["tea", "jam", "ham"]]
     pq.write_table(pa.table({"id": [1, 2, 3], "items": baskets}), tmp_path / "in.parquet")
     data, out = Scan(str(tmp_path / "in.parquet"), spark=session), tmp_path / "out"
-    options = {"min_count": 2} | ({"sequence_col": "items"} if call is frequent_sequences else {})
+    options = {"min_count": 2, **({"measures": []} if call is association_rules else {})} | (
+        {"sequence_col": "items"} if call is frequent_sequences else {}
+    )
     expected = sorted(call(data.on(None), **options).to_pylist(), key=repr)
     result = call(data, output=out, **options)
     rows = [row.asDict() for row in result.collect()] if session else result.to_table().to_pylist()

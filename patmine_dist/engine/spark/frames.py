@@ -55,14 +55,14 @@ class FrameSource(Source):
         return frame
 
 
-def from_frame(frame: DataFrame) -> LazyTable:
+def from_frame(frame: DataFrame, most_partitions: int | None = None) -> LazyTable:
     """The rows come through the JVM."""
     schema, names = schema_of(frame), frame.columns
     plain = frame.toDF(*plain_names(len(names)))
 
     def read(runner: Runner) -> Partitions[pa.RecordBatch]:
         assert isinstance(runner, SparkRunner)
-        return runner.read(plain).map(each(partial(decoded, schema=schema)))
+        return runner.read(plain, most_partitions).map(each(partial(decoded, schema=schema)))
 
     return LazyTable(schema, read, frame.sparkSession)
 

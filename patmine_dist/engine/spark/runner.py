@@ -103,16 +103,14 @@ class SparkPartitions(Partitions[T]):
             for warning in summary.warnings:
                 log.warning("%s", warning)
         # A partition that is computed again must have read the rows that it read at first.
-        checksums = [bytes(serialise(checksum)) for checksum in {summary.checksum for summary in summaries}]
-        is_unchanged = sql.col("data").isin(checksums)
-        checking = sql.when(
-            sql.col("key") == worker.CHECKSUM, sql.assert_true(is_unchanged, CHANGED_ROWS).isNotNull()
+        checksums = ", ".join(
+            {f"X'{serialise(summary.checksum).hex()}'" for summary in summaries} or {"null"}
         )
+        check = f"assert_true(data in ({checksums}), '{CHANGED_ROWS}') is not null"
 
         def on_cluster(*topics: str) -> DataFrame:
-            return stored.where(
-                checking.otherwise(sql.col("key").isin(worker.ERROR, *map(worker.key_of, topics)))
-            )
+            keys = ", ".join(map(str, [worker.ERROR, *map(worker.key_of, topics)]))
+            return stored.where(f"if(key = {worker.CHECKSUM}, {check}, key in ({keys}))")
 
         few = [topic for topic, size in sizes.items() if size <= current_tuning().driver_bytes]
         few = few if current_tuning().driver_bytes else []
@@ -211,9 +209,9 @@ class SparkRunner(Runner):
             return self.local.scan(splits)
         return super().scan(splits)
 
-    def read(self, frame: DataFrame) -> SparkPartitions[pa.RecordBatch]:
-        # A Python task costs too much to run one for each of 200 small shuffle partitions.
-        count = 2 * self.parallelism
+    def read(self, frame: DataFrame, count: int | None = None) -> SparkPartitions[pa.RecordBatch]:
+        """By default in few partitions, since a Python task costs too much to run one for each of 200."""
+        count = count or 2 * self.parallelism
         return SparkPartitions(self, frame.coalesce(count), count, worker.checksummed)
 
     def scatter(self, values: Sequence[T]) -> SparkPartitions[T]:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 DEBUG_VARIABLE = "PATMINE_DEBUG"
+_CANCELLING_SECONDS = 5
 _changing_settings = threading.RLock()
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.+\]|yarn|(spark|k8s|sc)://.+")
 
@@ -126,10 +128,15 @@ def _cancel_jobs_on(number: int, spark: SparkSession, handler: Any) -> None:
     one.
     """
 
+    def keep_cancelling() -> None:
+        """The job may be on its way, and not running yet."""
+        with suppress(Exception):  # once Spark has stopped
+            for _ in range(_CANCELLING_SECONDS * 4):
+                spark.sparkContext.cancelAllJobs()
+                time.sleep(0.25)
+
     def cancel(*arguments: Any) -> None:
-        threading.Thread(
-            target=spark.sparkContext.cancelAllJobs
-        ).start()  # this thread's connection is in use
+        threading.Thread(target=keep_cancelling, daemon=True).start()  # this thread's connection is in use
         handler(*arguments)
 
     if callable(handler):

@@ -148,10 +148,9 @@ def _marked_subject(
     table = select(data, [*options.columns, label_col], options.part_columns[0], types)
     classes = classes_in(table, label_col, weight_col)
     if (edges := getattr(options, "edges", None)) is not None:
-        check_columns([label_col], column_names(edges))
-        changes["edges"] = with_marks(
-            select(edges, column_names(edges), types=types), classes, label_col, weight_col
-        )
+        names = source_of(edges).spelled_as([*table.column_names, *getattr(options, "edge_columns", ())])
+        check_columns([label_col], names)
+        changes["edges"] = with_marks(select(edges, names, types=types), classes, label_col, weight_col)
     subject = family.subject(with_marks(table, classes, label_col, weight_col), replace(options, **changes))
     flatten = partial(_marks_as_ids, subject.flatten, classes.scale is None)
     return classes, subject._replace(flatten=flatten, layout=subject.layout._replace(id=pa.int64()))
