@@ -1,5 +1,6 @@
 """A source after it has been read: packed blocks, and the place where they are searched."""
 
+import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,6 +26,7 @@ class Database:
         stays_here = blocks.runner.is_local and not runner.can_share(blocks)
         self.runner, self.layout, self.blocks = runner.local if stays_here else runner, layout, blocks
         self.is_shared = self.runner.can_share(blocks)  # if so, every task gets all blocks, unprojected
+        self.may_be_light = self.is_shared
         if item_counts:
             self.item_counts = item_counts
 
@@ -37,7 +39,12 @@ class Database:
 
     def runner_for(self, seconds: float) -> Runner:
         """Where a search of about this much work runs."""
-        return self.runner.for_work(seconds) if self.is_shared else self.runner
+        return self.runner.for_work(seconds) if self.may_be_light else self.runner
+
+    def for_heavy_work(self) -> "Database":
+        heavy = copy.copy(self)
+        heavy.may_be_light = False
+        return heavy
 
     def with_blocks(self, blocks: Partitions[Block], item_counts: ItemCounts | None = None) -> "Database":
         return Database(self.runner, self.layout, blocks, item_counts or self.item_counts)
@@ -52,7 +59,7 @@ class Database:
         gathered = self.with_blocks(
             self.runner.local.scatter(self.blocks.collect("Fetching the packed input"))
         )
-        gathered.runner, gathered.is_shared = self.runner, True
+        gathered.runner, gathered.is_shared, gathered.may_be_light = self.runner, True, True
         return gathered
 
     def holding(self, required: pa.Array) -> "Database":

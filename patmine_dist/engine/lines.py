@@ -9,11 +9,11 @@ reading, so the driver joins the first and last runs of all partitions.
 """
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +29,9 @@ from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import CHANGED_ROWS, InputError
 from patmine_dist.kernels.structs import Int64s
 
-_HASHES, _BORDERS, _TALLIES = "hashes", "borders", "line tallies"  # topics
+_HASHES, _BORDERS, _TALLIES, _LINES = "hashes", "borders", "line tallies", "lines"  # topics
 _NO_HASHES = np.empty(0, np.int64)
-_SCATTERED_SHARE = 0.01  # With more repeated runs in one batch, all lines are shuffled.
+_SCATTERED_SHARE = 0.002  # With more repeated runs in a task's first batch, all lines are shuffled.
 _BYTES_PER_LINE, _BYTES_PER_HASH = 96, 32  # at the peak of a task that receives them
 
 
@@ -67,36 +67,38 @@ class _Gathering:
                 tally["lines without a key"] += len(batch) - len(lines)
                 yield lines
 
-        def inner(lines: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for runs, is_border in self._whole_runs(torn, lines):
+        def inner(batches: Iterator[Runs]) -> Iterator[pa.RecordBatch]:
+            for runs, is_border in self._whole_runs(torn, batches):
                 tally["runs"] += len(runs.hashes)
                 hash_sums.append(int(runs.hashes.sum()))
                 if is_border:
                     border.append(runs)
-                    continue
-                hashes = np.sort(runs.hashes)
-                if np.count_nonzero(hashes[1:] == hashes[:-1]) > _SCATTERED_SHARE * len(hashes):
-                    tally["scattered"] = 1
-                    return
-                notes.append(Note(_HASHES, hashes))
-                yield runs.as_records(self.key)
+                else:
+                    notes.append(Note(_HASHES, runs.hashes))
+                    yield runs.as_records(self.key)
 
         lines = keyed()
+        cut = cut_into_runs(self.key, lines, self.least_lines)
+        first = list(islice(cut, 1))
+        if first and not len(torn) and _are_scattered(first[0].hashes):
+            # Keeping them is cheaper than a second reading of text, or of a DataFrame.
+            tally["scattered"] = 1
+            yield from (Note(_LINES, runs.lines) for runs in chain(first, cut))
+            tally["kept lines"] = tally["lines"]
         try:
-            for value in self.step(inner(lines)):
+            for value in () if tally["scattered"] else self.step(inner(chain(first, cut))):
                 yield from (value, *notes)
                 notes.clear()
         except InputError:  # A part of a graph may be no graph. A true mistake shows again after the shuffle.
             tally["scattered"] = 1
-        for _ in lines:  # The size of the shuffle follows their number.
-            pass
+            deque(lines, maxlen=0)  # The size of the shuffle follows their number.
         ends = _Border(border, tally["runs"], sum(hash_sums))
         yield from (*notes, ends, Note(_BORDERS, ends), Note(_TALLIES, tally))
 
-    def _whole_runs(self, torn: Int64s, lines: Iterator[pa.RecordBatch]) -> Iterator[tuple[Runs, bool]]:
+    def _whole_runs(self, torn: Int64s, batches: Iterator[Runs]) -> Iterator[tuple[Runs, bool]]:
         """The runs, also those that go on from one batch to the next, and whether they are on a border."""
         pieces, is_first = list[Runs](), True
-        for runs in cut_into_runs(self.key, lines, self.least_lines):
+        for runs in batches:
             runs = runs.where(positions(torn, runs.hashes) < 0) if len(torn) else runs
             first, count = 0, len(runs.hashes)
             while first < count:
@@ -172,9 +174,15 @@ def persist_records(
         attempt = lines.map(partial(gathering.in_place, torn)).union(moved).persist(name)
         torn = _torn_hashes(attempt, key, name)  # A DataFrame's lines may have come in another order.
     if torn is None or len(torn):
+        lines = attempt.notes_on(_LINES) if tally["kept lines"] == tally["lines"] else lines
         del attempt
         return gathering.shuffled(lines, None, count, name).persist(name)
     return _with_joined_borders(attempt, gathering, name)
+
+
+def _are_scattered(hashes: Int64s) -> bool:
+    ascending = np.sort(hashes)
+    return bool(np.count_nonzero(ascending[1:] == ascending[:-1]) > _SCATTERED_SHARE * len(hashes))
 
 
 def _tally_of(attempt: Partitions[Any], name: str) -> Counter[str]:

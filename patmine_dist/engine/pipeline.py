@@ -20,6 +20,7 @@ Store = TypeVar("Store")
 Found = TypeVar("Found")
 Listed = TypeVar("Listed", covariant=True)
 Sizes = Counter[tuple[int, int]]  # patterns by group and size
+_MOST_ON_DRIVER = 1 << 22  # A search that seemed light and finds more patterns goes to the cluster after all.
 
 
 class Plan(Protocol[Store]):
@@ -62,7 +63,7 @@ class Search(Generic[Store, Found]):
     """A family's planned search of a database."""
 
     def __init__(self, database: Database, family: Family[Store, Found]) -> None:
-        self.family, self.whole = family, None
+        self.database, self.family, self.whole = database, family, None
         self.stores: Partitions[Store] = database.blocks.map(each(family.encode))
         if database.is_shared:
             self.stores = self.stores.persist("Encoding")
@@ -93,17 +94,22 @@ class Search(Generic[Store, Found]):
 
     def list_up_to(self, limit: int) -> Listing[Found]:
         """The patterns, or an error if there are more than `limit`."""
-        task_count = len(self.plan.tasks)
-        unchecked = current_tuning().unchecked_patterns * (1 if self.runner.is_local else -(-task_count // 4))
+        task_count, most = len(self.plan.tasks), current_tuning().unchecked_patterns
+        is_on_driver = self.runner is not self.database.runner
+        if is_on_driver:
+            most = min(most, _MOST_ON_DRIVER)
+        elif not self.runner.is_local:
+            most *= -(-task_count // 4)
         if self.whole is None and task_count:
             self._projected = self._project().cache()
 
         def after_counting() -> Partitions[Found]:
-            self._check_count(limit)
-            return self.list_all()
+            search = Search(self.database.for_heavy_work(), self.family) if is_on_driver else self
+            search._check_count(limit)
+            return search.list_all()
 
         return Listing(
-            self._list(OutputBudget.divided(self.runner, min(limit, unchecked), task_count)), after_counting
+            self._list(OutputBudget.divided(self.runner, min(limit, most), task_count)), after_counting
         )
 
     def _list(self, budget: OutputBudget) -> Partitions[Found]:

@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,24 @@ def serialise(value: Any) -> memoryview:
 
 
 deserialise = pickle.loads
+
+
+def serialise_compressed(value: Any) -> bytes:
+    """For bytes that stay in memory for long. `deserialise` reads these too."""
+    data = serialise(value)
+    return pickle.dumps(_Compressed(pa.compress(data, "zstd", asbytes=True), len(data)))
+
+
+class _Compressed(NamedTuple):
+    data: bytes
+    size: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _decompress, (self.data, self.size)
+
+
+def _decompress(data: bytes, size: int) -> Any:
+    return deserialise(pa.decompress(data, size, "zstd"))
 
 
 def memory_of(value: Any) -> int:

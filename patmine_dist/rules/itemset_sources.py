@@ -43,7 +43,8 @@ def gathered(
 ) -> Itemsets:
     """Without `counts`, the sets hold their own subsets."""
     if (partitions := partitions_for(runner, kept)) > 1:
-        return Itemsets(dictionary, kept, kept, item_counts, counts or Shuffled(kept, partitions))
+        spread = runner.host(kept)
+        return Itemsets(dictionary, spread, kept, item_counts, counts or Shuffled(spread, partitions))
     return from_sets(
         runner, dictionary, concatenate(kept.collect("Fetching the itemsets")), item_counts, counts
     )

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from patmine_dist import InputError, association_rules, frequent_itemsets, frequent_sequences, scan_table
+from patmine_dist.engine import pipeline
 from patmine_dist.engine.database import read_database
 from patmine_dist.engine.pipeline import Search
 from patmine_dist.engine.spark import resources
@@ -105,6 +106,20 @@ def test_a_small_database_goes_whole_to_the_tasks_of_a_heavy_search(spark, folde
         frequent_sequences(BASKETS, min_count=12), pattern="sequence"
     )
     assert len(tasks) == 2
+
+
+def test_a_search_that_only_seemed_light_goes_to_the_cluster(spark, folder, monkeypatch):
+    tasks, scatter = [], SparkRunner.scatter
+    monkeypatch.setattr(
+        SparkRunner, "scatter", lambda self, values: tasks.append(values) or scatter(self, values)
+    )
+    for most, is_on_cluster in ((1000, False), (10, True)):
+        monkeypatch.setattr(pipeline, "_MOST_ON_DRIVER", most)
+        with with_default_sizes():
+            assert (
+                counts_of(frequent_itemsets(scan_table(folder, spark), min_count=12, **COLUMNS)) == EXPECTED
+            )
+        assert bool(tasks) == is_on_cluster
 
 
 def test_files_that_the_executors_cannot_open_are_read_by_the_driver(spark, folder, monkeypatch, caplog):

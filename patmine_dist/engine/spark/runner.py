@@ -23,7 +23,7 @@ from pyspark.sql.types import StructType
 from patmine_dist.engine.batches import bunches
 from patmine_dist.engine.local import LocalRunner
 from patmine_dist.engine.runner import VALUES, Partitions, Runner, Split, Step, T, U, each
-from patmine_dist.engine.serialising import serialise
+from patmine_dist.engine.serialising import serialise, serialise_compressed
 from patmine_dist.engine.spark import chunks, resources, worker
 from patmine_dist.engine.spark.session import is_connect, temporary_settings
 from patmine_dist.engine.tuning import current_tuning
@@ -231,15 +231,15 @@ class SparkRunner(Runner):
         """They become rows that Spark's driver holds, so they cannot be lost with an executor."""
         if isinstance(values, SparkPartitions):
             return values
-        in_order = (bytes(serialise(value)) for value in values.iterate())
-        frames = [
-            self.spark.createDataFrame([(0, True, data) for data in bunch], _CHUNK_ROWS).coalesce(1)
-            for bunch in bunches(in_order, len, _SENT_BYTES)
-        ]
-        frame = reduce(
-            lambda left, right: left.union(right), frames or [self.spark.createDataFrame([], _CHUNK_ROWS)]
-        )
-        return SparkPartitions(self, frame, len(frames))
+        frame, count = None, 0
+        compressed = values.map(each(serialise_compressed))
+        for bunch in bunches(compressed.iterate(), len, _SENT_BYTES):
+            tasks = min(len(bunch), self.parallelism)
+            sent = self.spark.createDataFrame([(0, True, data) for data in bunch], _CHUNK_ROWS).coalesce(
+                tasks
+            )
+            frame, count = frame.union(sent) if frame else sent, count + tasks
+        return SparkPartitions(self, frame or self.spark.createDataFrame([], _CHUNK_ROWS), count)
 
     def executors_agree(self, test: Callable[[], bool]) -> bool:
         if resources.runs_here(self.spark):

@@ -91,6 +91,7 @@ def write_by_topic(stage: Stage, batches: Iterator[pa.RecordBatch]) -> Iterator[
                 yield chunks
     finally:
         log.removeHandler(warnings)
+    add_to_checksum(sum(map(key_of, sizes)))  # Rows in another order must not make a step change its ways.
     yield from to_chunks(_checksum(), CHECKSUM)
     yield from to_chunks(Summary(sizes, _checksum(), [r.getMessage() for r in warnings.buffer]), SUMMARY)
 
