@@ -65,6 +65,12 @@ def cast(values: pa.Array, wanted: pa.DataType) -> pa.Array:
     return values if values.type == wanted else values.cast(wanted)
 
 
+def is_list(stored: pa.DataType) -> bool:
+    return isinstance(
+        stored, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
+    )
+
+
 def is_text(stored: pa.DataType) -> bool:
     return stored in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 

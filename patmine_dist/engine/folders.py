@@ -10,7 +10,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -107,8 +107,11 @@ class Folder(Sink):
         if runner.spark and not self._is_direct(runner):
             from patmine_dist.engine.spark.runner import spark_schema
 
-            reader = runner.spark.read.schema(spark_schema(schema))
-            return reader.parquet(literal_spark_path(self._path or self.location))
+            url = literal_spark_path(self._path or self.location)
+            if self.overwrite:  # Spark would serve its cache of the folder that was here before.
+                with suppress(Exception):  # A server that refuses this also refuses to cache.
+                    runner.spark.catalog.refreshByPath(spark_path(self._path or self.location))
+            return runner.spark.read.schema(spark_schema(schema)).parquet(url)
         import pyarrow.dataset
 
         files, path = self._store or (None, self._path)

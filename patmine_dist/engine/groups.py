@@ -30,7 +30,7 @@ def mine_groups(database: Database, mine: Mine, limit: int) -> Listing[pa.Record
 
     `mine` may run in a task, so it must hold no runner.
     """
-    tuning, runner, layout = current_tuning(), database.blocks.runner, database.layout
+    tuning, runner, layout = current_tuning(), database.runner, database.layout
     if not layout.keys or database.blocks.notes_on(ITEM_COUNTS).nbytes <= tuning.dictionary_bytes:
         return mine(database)
     sizes = database.blocks.map(each(partial(_group_sizes, layout))).reduce(
@@ -52,7 +52,8 @@ def mine_groups(database: Database, mine: Mine, limit: int) -> Listing[pa.Record
         parts = split_by_group(block, targets if to_tasks else targets // count * count)
         return ((task, part) for task, part in parts if (task < count) == to_tasks)
 
-    arrived = database.blocks.map(each_many(partial(send, True))).shuffle(count, "Sending groups").cache()
+    sent = runner.host(database.blocks).map(each_many(partial(send, True)))
+    arrived = sent.shuffle(count, "Sending groups").cache()
     rows = arrived.map(partial(_mine_in_task, layout, tuning, mine))
     if len(small) < len(cells):
         large = database.blocks.map(each_many(partial(send, False))).map(each(lambda pair: pair[1]))

@@ -100,10 +100,6 @@ class LazyTable(Source):
 
         return LazyTable(self.schema.append(pa.field(name, pa.int64())), read)
 
-    def with_names(self, names: Sequence[str]) -> LazyTable:
-        schema = pa.schema(zip(names, self.schema.types, strict=True))
-        return self.map(each(lambda batch: batch.rename_columns(schema.names)), schema)
-
     def union(self, other: LazyTable) -> LazyTable:
         """The rows of both. They must have one schema and one session."""
         return replace(self, read=lambda runner: self.read(runner).union(other.read(runner)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.arrays import batch_of, cast, factorize, list_parts, to_arrow
+from patmine_dist.engine.arrays import batch_of, cast, factorize, is_list, list_parts, to_arrow
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.records import RecordTable
 from patmine_dist.engine.runner import each
@@ -107,14 +107,6 @@ def item_values(keyword: str, values: Any, item_type: pa.DataType) -> pa.Array:
                 f"{option(keyword)} names {value!r}, but the items are of type {item_type}."
             ) from error
     return factorize(pa.concat_arrays(items).drop_null())[1]
-
-
-def is_list(data_type: pa.DataType) -> bool:
-    return (
-        pa.types.is_list(data_type)
-        or pa.types.is_large_list(data_type)
-        or pa.types.is_fixed_size_list(data_type)
-    )
 
 
 def scalar_type(name: str, data_type: pa.DataType) -> pa.DataType:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.arrays import list_parts, to_arrow, to_lists, with_lists
+from patmine_dist.engine.arrays import is_list, list_parts, to_arrow, to_lists, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.grower import Grower
@@ -17,7 +17,7 @@ from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.sequences.events import OPENS_ELEMENT, ordered_bits
 from patmine_dist.kernels.sequences.prefixspan import PrefixSpan
 from patmine_dist.kernels.sequences.timed import TimedSpan
-from patmine_dist.patterns.baskets import is_list, scalar_type
+from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Flatten, Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import Names, RecordOptions, as_names
 from patmine_dist.patterns.records import gather_records, record_columns

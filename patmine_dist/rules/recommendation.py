@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patmine_dist.engine.arrays import batch_of, places_in_runs, to_arrow
+from patmine_dist.engine.arrays import batch_of, is_list, places_in_runs, to_arrow
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.listing import Listing
 from patmine_dist.engine.runner import each, each_many
 from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
-from patmine_dist.patterns.baskets import basket_records, is_list
+from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns, check_whole
 from patmine_dist.patterns.results import sink_for
 from patmine_dist.patterns.tables import column_names, free, materialised, plain_type, select, source_of

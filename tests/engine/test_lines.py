@@ -83,14 +83,15 @@ def test_only_lines_that_lie_apart_are_shuffled(tmp_path, shuffles, order, seed)
 def test_the_same_on_spark(spark, tmp_path, shuffles, order, source):
     rng = random.Random(1)
     baskets, rows = shop(rng, 600)
-    as_files(arranged(rows, order, rng), tmp_path, rng)
-    data = scan_table(tmp_path, spark) if source == "scan" else spark.read.parquet(str(tmp_path))
+    rows = arranged(rows, order, rng)
+    if source == "scan":
+        data = scan_table(as_files(rows, tmp_path, rng), spark)
+    else:  # Spark deals several files to partitions by size, which may tear a receipt.
+        pq.write_table(pa.Table.from_pylist(rows), tmp_path / "lines.parquet", 50)
+        data = spark.read.parquet(str(tmp_path))
     found = frequent_itemsets(data, min_count=9, **LINE_ITEMS)
     assert counts_of(found) == oracle.itemsets(baskets, 9)
-    # Spark deals a DataFrame's files to partitions by size, which may tear a receipt.
-    assert shuffles == ORDERS[order] or (
-        source == "DataFrame" and order != "scattered" and None not in shuffles
-    )
+    assert shuffles == ORDERS[order]
 
 
 @pytest.mark.parametrize("bits", [0, 3, 9])

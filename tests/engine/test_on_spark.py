@@ -199,6 +199,27 @@ def test_receipts_that_are_read_again_in_another_order_count_once(spark, tmp_pat
         blocks.collect("")
 
 
+def test_a_mistake_before_a_shuffle_reaches_every_partition(spark):
+    def half_way(_):
+        yield from [(0, "sent"), (1, "sent")]
+        raise InputError("The file has changed.")
+
+    with SparkRunner(spark) as runner:
+        moved = runner.scatter([0]).map(half_way).shuffle(2, "")
+        for partition in range(2):  # A retry may read only one of them.
+            alone = SparkPartitions(runner, moved.frame.where(f"spark_partition_id() = {partition}"), 2)
+            with pytest.raises(InputError, match="has changed"):
+                alone.map(iter).collect("")
+
+
+def test_an_overwritten_folder_is_not_read_again_from_a_cache(spark, folder, tmp_path):
+    keywords = {"output": tmp_path / "out [1]", "overwrite": True, **COLUMNS}
+    earlier = frequent_itemsets(scan_table(folder, spark), min_count=60, **keywords).cache()
+    assert 0 < earlier.count() < len(EXPECTED)
+    assert counts_of(frequent_itemsets(scan_table(folder, spark), min_count=12, **keywords)) == EXPECTED
+    earlier.unpersist()
+
+
 def test_a_file_that_changes_during_a_call_fails_it(spark, folder):
     table = scan_table(folder, spark).select(["item"])
     with table.runner() as runner:

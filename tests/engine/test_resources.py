@@ -42,6 +42,7 @@ def test_the_default_overhead_of_yarn_is_called_too_small(caplog):
         ("master=spark://x cores.max=64 task.cpus=2", 32),
         ("master=yarn dynamicAllocation.enabled=true dynamicAllocation.maxExecutors=9 executor.cores=2", 18),
         ("master=yarn dynamicAllocation.enabled=true sql.shuffle.partitions=auto", 200),
+        ("master=yarn dynamicAllocation.enabled=true dynamicAllocation.maxExecutors=10000", 200),
         ("master=yarn executor.instances=50 default.parallelism=8", 1),
         ("", 1),
     ],

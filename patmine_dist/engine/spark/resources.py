@@ -49,13 +49,13 @@ def promised_cores(settings: Settings) -> int:
     """The cores that the settings ask for, which may not have registered yet."""
     if settings("spark.default.parallelism") or _is_local(settings("spark.master")):
         return 1
-    executors = settings("spark.executor.instances")
+    cores, per_task = int(settings("spark.executor.cores") or 1), int(settings("spark.task.cpus") or 1)
     if (settings("spark.dynamicAllocation.enabled") or "").lower() == "true":  # cores come with tasks
-        executors = settings("spark.dynamicAllocation.maxExecutors")
-        if not executors or int(executors) == 2**31 - 1:
-            return int((settings("spark.sql.shuffle.partitions") or "auto").replace("auto", "200"))
-    cores = int(executors or 0) * int(settings("spark.executor.cores") or 1)
-    return max(cores, int(settings("spark.cores.max") or 1)) // int(settings("spark.task.cpus") or 1)
+        partitions = int((settings("spark.sql.shuffle.partitions") or "auto").replace("auto", "200"))
+        most = int(settings("spark.dynamicAllocation.maxExecutors") or 2**31)  # often far too many
+        return min(partitions, most * cores // per_task)
+    cores *= int(settings("spark.executor.instances") or 0)
+    return max(cores, int(settings("spark.cores.max") or 1)) // per_task
 
 
 def task_memory(spark: SparkSession) -> int:

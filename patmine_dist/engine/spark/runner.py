@@ -32,6 +32,8 @@ from patmine_dist.progress import current_watcher, log
 
 _MERGED_ON_DRIVER = 8  # partial results that the driver merges without a stage in between
 _SENT_BYTES = 1 << 25  # well below the limits on a task and on a message of Spark Connect
+_UPLOADED_APART = {"spark.sql.session.localRelationCacheThreshold": "1048576"}  # and not inside the plan
+_MOST_PROBES = 16
 _CACHED_BATCH_SETTING = "spark.sql.inMemoryColumnarStorage.batchSize"
 
 
@@ -235,16 +237,16 @@ class SparkRunner(Runner):
         compressed = values.map(each(serialise_compressed))
         for bunch in bunches(compressed.iterate(), len, _SENT_BYTES):
             tasks = min(len(bunch), self.parallelism)
-            sent = self.spark.createDataFrame([(0, True, data) for data in bunch], _CHUNK_ROWS).coalesce(
-                tasks
-            )
+            with temporary_settings(self.spark, _UPLOADED_APART if is_connect(self.spark) else {}):
+                sent = self.spark.createDataFrame([(0, True, data) for data in bunch], _CHUNK_ROWS)
+            sent = sent.coalesce(tasks)
             frame, count = frame.union(sent) if frame else sent, count + tasks
         return SparkPartitions(self, frame or self.spark.createDataFrame([], _CHUNK_ROWS), count)
 
     def executors_agree(self, test: Callable[[], bool]) -> bool:
         if resources.runs_here(self.spark):
             return True
-        answers = self.scatter(range(self.parallelism)).map(each(lambda _: test()))
+        answers = self.scatter(range(min(self.parallelism, _MOST_PROBES))).map(each(lambda _: test()))
         return all(answers.collect("Looking for the files from the executors"))
 
     def cached(self, frame: DataFrame, batch_rows: int = 16) -> DataFrame:

@@ -72,8 +72,10 @@ def read_values(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
 def write_values(stage: Stage, keys: list[int] | None, batches: Iterator[Any]) -> Iterator[pa.RecordBatch]:
     """With `keys`, values are `(partition, ...)` pairs on their way into a shuffle."""
     for value in _run(stage, batches):
-        is_error = isinstance(value, InputError)
-        yield from to_chunks(value, ERROR if is_error else keys[value[0]] if keys else key_of(VALUES))
+        if isinstance(value, InputError):  # No partition may take what came before it for the whole.
+            yield from (chunks for key in keys or [ERROR] for chunks in to_chunks(value, key))
+        else:
+            yield from to_chunks(value, keys[value[0]] if keys else key_of(VALUES))
     for key in (keys or [key_of(VALUES)]) if _checksums else ():
         yield from to_chunks(_checksum(), key)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,10 +18,14 @@ from patmine_dist.formats.values.column_types import with_leaves
 
 @dataclass(frozen=True)
 class Footer:
-    metadata: pq.FileMetaData
+    """The little that a plan needs. The driver holds one for each file."""
+
     types: dict[str, pa.DataType]
     leaves: dict[str, list[int]]  # The numbers of the Parquet columns in which a column is stored.
     field_ids: dict[int, str]
+    writer: str
+    rows: list[int]  # by row group
+    listed_values: dict[int, list[int]]  # by leaf within a list, and then by row group
 
     def stored_name(self, name: str, column: TableColumn | None) -> str | None:
         """Give the name that a column has in this file, if it is there."""
@@ -29,6 +34,9 @@ class Footer:
         return next(
             (name for name in (column.stored_names if column else [name]) if name in self.types), None
         )
+
+
+_by_columns = WeakValueDictionary[str, Footer]()  # Files with the same columns share their description.
 
 
 @contextmanager
@@ -42,6 +50,10 @@ def reading(file: File) -> Iterator[pa.NativeFile]:
 
 
 def read_footer(file: File) -> Footer:
+    return read_metadata(file)[0]
+
+
+def read_metadata(file: File) -> tuple[Footer, pq.FileMetaData]:
     with reading(file) as stream:
         parquet = pq.ParquetFile(stream)
         schema = parquet.schema_arrow
@@ -55,7 +67,19 @@ def read_footer(file: File) -> Footer:
         if len(numbers) == 1 and (meant := _meant_type(parquet.schema.column(numbers[0]))):
             types[name] = with_leaves(types[name], lambda _: meant)
     ids = {field.name: (field.metadata or {}).get(b"PARQUET:field_id") for field in schema}
-    return Footer(parquet.metadata, types, leaves, {int(id_): name for name, id_ in ids.items() if id_})
+    columns = types, leaves, {int(id_): name for name, id_ in ids.items() if id_}
+    if alike := _by_columns.get(key := repr(columns)):
+        columns = alike.types, alike.leaves, alike.field_ids
+    metadata = parquet.metadata
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+    listed = {
+        leaf: [group.column(leaf).num_values for group in groups]
+        for leaf in range(metadata.num_columns)
+        if parquet.schema.column(leaf).max_repetition_level
+    }
+    footer = Footer(*columns, metadata.created_by or "", [group.num_rows for group in groups], listed)
+    _by_columns.setdefault(key, footer)
+    return footer, metadata
 
 
 def _meant_type(leaf: pq.ColumnSchema) -> pa.DataType | None:

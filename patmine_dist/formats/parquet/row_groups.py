@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from patmine_dist.engine.arrays import is_text, to_arrow
+from patmine_dist.engine.arrays import is_list, is_text, to_arrow
 from patmine_dist.engine.batches import bunches
 from patmine_dist.formats.files import File
-from patmine_dist.formats.parquet.footers import Footer, read_footer, reading
+from patmine_dist.formats.parquet.footers import Footer, read_metadata, reading
 from patmine_dist.formats.partitions import constant
 from patmine_dist.formats.shaping import Shaping
 from patmine_dist.formats.table_logs import TableColumn
-from patmine_dist.formats.values.column_types import conformed_batch, is_list
+from patmine_dist.formats.values.column_types import conformed_batch
 from patmine_dist.formats.values.dictionaries import value_type
 
 BATCH_VALUES = 2**20
@@ -26,7 +26,7 @@ _LARGEST_DICTIONARY = 2**28  # Arrow's dictionary takes in every value of a row 
 _LEAST_ROWS = 2**15  # Smaller row groups are joined, since every later step has a cost for each batch.
 _BUFFER_BYTES = 2**20
 
-_cached_footer = lru_cache(8)(read_footer)  # A task's splits are neighbours.
+_cached_metadata = lru_cache(8)(read_metadata)  # A task's splits are neighbours.
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,15 @@ class RowGroupReader:
     def runs(self, file: File, footer: Footer) -> Iterator[tuple[list[int], int]]:
         """Cut a file into runs of row groups, and count the values in each."""
         leaves = _leaves(footer, self.stored_names(file, footer).values())
-        groups = map(footer.metadata.row_group, range(footer.metadata.num_row_groups))
-        counts = [self._value_count(group, leaves) for group in groups]
+        counts = [self._value_count(footer, number, leaves) for number in range(len(footer.rows))]
         for run in bunches(range(len(counts)), counts.__getitem__, BATCH_VALUES):
             yield run, sum(counts[number] for number in run)
 
     def batches(self, file: File, numbers: Sequence[int] | None = None) -> Iterator[pa.RecordBatch]:
         """Read these row groups, or else all."""
-        footer = read_footer(file) if numbers is None else _cached_footer(file)
-        numbers = range(footer.metadata.num_row_groups) if numbers is None else numbers
-        batches = _joined(self._live_batches(file, footer, numbers))
+        footer, metadata = read_metadata(file) if numbers is None else _cached_metadata(file)
+        numbers = range(len(footer.rows)) if numbers is None else numbers
+        batches = _joined(self._live_batches(file, footer, metadata, numbers))
         return self.shaping.batches(file.path, (part for batch in batches for part in _bounded(batch)))
 
     def completed(self, file: File, columns: Mapping[str, pa.Array], count: int) -> pa.RecordBatch:
@@ -63,15 +62,16 @@ class RowGroupReader:
         ]
         return conformed_batch(pa.RecordBatch.from_arrays(arrays, self.schema.names), self.schema, file.path)
 
-    def _value_count(self, group: pq.RowGroupMetaData, leaves: Sequence[int]) -> int:
-        stored = sum(group.column(leaf).num_values for leaf in leaves)
-        return max(stored, group.num_rows * len(self.schema))
+    def _value_count(self, footer: Footer, number: int, leaves: Sequence[int]) -> int:
+        stored = sum(footer.listed_values.get(leaf, footer.rows)[number] for leaf in leaves)
+        return max(stored, footer.rows[number] * len(self.schema))
 
-    def _live_batches(self, file: File, footer: Footer, numbers: Sequence[int]) -> Iterator[pa.RecordBatch]:
+    def _live_batches(
+        self, file: File, footer: Footer, metadata: pq.FileMetaData, numbers: Sequence[int]
+    ) -> Iterator[pa.RecordBatch]:
         names, deleted = self.stored_names(file, footer), file.deleted_rows
-        earlier = range(numbers[0] if numbers and deleted is not None else 0)
-        first = sum(footer.metadata.row_group(number).num_rows for number in earlier)
-        for stored in self._stored_batches(file, footer, numbers, list(names.values())):
+        first = sum(footer.rows[: numbers[0] if numbers else 0])
+        for stored in self._stored_batches(file, footer, metadata, numbers, list(names.values())):
             count = stored.num_rows
             batch = self.completed(file, {name: stored[names[name]] for name in names}, count)
             if deleted is not None:
@@ -82,16 +82,16 @@ class RowGroupReader:
             yield batch
 
     def _stored_batches(
-        self, file: File, footer: Footer, numbers: Sequence[int], names: list[str]
+        self, file: File, footer: Footer, metadata: pq.FileMetaData, numbers: Sequence[int], names: list[str]
     ) -> Iterator[pa.RecordBatch]:
         """One row group at a time, since Arrow cannot join the dictionaries within lists as it reads."""
         leaves = _leaves(footer, names)
-        groups = {number: footer.metadata.row_group(number) for number in numbers}
+        groups = {number: metadata.row_group(number) for number in numbers}
         coded = [leaf for leaf in leaves if all(_suits_dictionary(g.column(leaf)) for g in groups.values())]
         with reading(file) as stream:
             parquet = pq.ParquetFile(
                 stream,
-                metadata=footer.metadata,
+                metadata=metadata,
                 read_dictionary=coded,
                 coerce_int96_timestamp_unit="us",
                 buffer_size=_BUFFER_BYTES,
@@ -99,13 +99,14 @@ class RowGroupReader:
             )
             for number, group in groups.items():
                 size = sum(group.column(leaf).total_uncompressed_size for leaf in leaves)
-                parts = max(self._value_count(group, leaves) // BATCH_VALUES, size // BATCH_BYTES) + 1
+                parts = (
+                    max(self._value_count(footer, number, leaves) // BATCH_VALUES, size // BATCH_BYTES) + 1
+                )
                 rows = -(-group.num_rows // parts)
                 for batch in parquet.iter_batches(rows, [number], names, use_threads=False) if rows else ():
+                    # Arrow's reader takes any bytes for text.
                     for text in (text for column in batch.columns for text in _texts_in(column)):
-                        getattr(text, "dictionary", text).validate(
-                            full=True
-                        )  # Arrow's reader takes any bytes.
+                        getattr(text, "dictionary", text).validate(full=True)
                     yield batch
 
 

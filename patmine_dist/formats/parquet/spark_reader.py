@@ -40,7 +40,7 @@ def reads_alike(footer: Footer, schema: pa.Schema, spark: SparkSession) -> bool:
         return pa.int64() if pa.types.is_duration(kind) else kind
 
     # DuckDB pads short runs of values, which the vectorised reader of Spark 3.5 takes for damage.
-    if spark.version.startswith("3.") and (footer.metadata.created_by or "").startswith("DuckDB"):
+    if spark.version.startswith("3.") and footer.writer.startswith("DuckDB"):
         return False
     return all(with_leaves(footer.types[field.name], on_spark) == field.type for field in schema)
 

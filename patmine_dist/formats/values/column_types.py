@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.arrays import list_parts, to_lists
+from patmine_dist.engine.arrays import is_list, list_parts, to_lists
 from patmine_dist.errors import InputError
 
 _MOST_DIGITS = 38
@@ -26,12 +26,6 @@ _PLAIN = {
     pa.large_binary(): pa.binary(),
     pa.binary_view(): pa.binary(),
 }
-
-
-def is_list(stored: pa.DataType) -> bool:
-    return isinstance(
-        stored, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
-    )
 
 
 def with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patmine_dist.engine.arrays import is_list
 from patmine_dist.errors import InputError, option
 from patmine_dist.formats.chunks import tidy, unmistakable
 from patmine_dist.formats.read_options import ReadOptions
-from patmine_dist.formats.values.column_types import is_list
 from patmine_dist.formats.values.spelled_dates import moment_readings
 from patmine_dist.formats.values.spelled_numbers import number_readings
 

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.arrays import whole
-from patmine_dist.formats.values.column_types import is_list, with_values
+from patmine_dist.engine.arrays import is_list, whole
+from patmine_dist.formats.values.column_types import with_values
 from patmine_dist.formats.values.times import Conversion
 
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from patmine_dist.engine.arrays import is_list
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.records import RecordTable
 from patmine_dist.errors import InputError, option
-from patmine_dist.patterns.baskets import is_list, scalar_type
+from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.graph_tables import as_lines, from_lines, has_edge_labels
 from patmine_dist.patterns.graphs.labels import TAGGED, LabelTypes
 from patmine_dist.patterns.graphs.molecules import MOLECULE_LABELS, chemistry, from_smiles, molecule_columns

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.arrays import factorize, find_rows, to_arrow, to_numpy, whole
+from patmine_dist.engine.arrays import factorize, find_rows, is_list, to_arrow, to_numpy, whole
 from patmine_dist.engine.blocks import Layout
 from patmine_dist.engine.database import read_database
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
@@ -16,7 +16,7 @@ from patmine_dist.engine.listing import Listing
 from patmine_dist.errors import InputError
 from patmine_dist.kernels.itemsets.baskets import Baskets, recode, starts_of, sum_rows, take
 from patmine_dist.kernels.structs import Int64s
-from patmine_dist.patterns.baskets import basket_records, is_list
+from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns
 from patmine_dist.patterns.results import COUNTS, result_schema, sink_for
 from patmine_dist.patterns.tables import as_type, column_names, materialised, select

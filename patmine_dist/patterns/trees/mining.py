@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patmine_dist.engine.arrays import to_arrow, with_lists
+from patmine_dist.engine.arrays import is_list, to_arrow, with_lists
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.engine.item_counts import check_weights
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.growth.walker import Found
 from patmine_dist.kernels.trees.grower import TreeGrower
 from patmine_dist.kernels.trees.state import LOW, depths_of
-from patmine_dist.patterns.baskets import is_list, scalar_type
+from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.records import gather_records, record_columns
 from patmine_dist.patterns.tables import column_names, materialised, plain_type
