@@ -6,49 +6,37 @@ It needs `pip install -e ".[bench]"`, and `PATMINE_DATA` naming the folder of pu
 """
 
 import argparse
+from pkgutil import resolve_name
 
-import classes
-import graphs
-import in_process
-import interfaces
-import nightly
-import on_spark
-import reading
-import rules
-import scale
-import sequences
-import shapes
-import trees
-import windows
 from measuring import Table
 
-SUITES = {
-    "mllib": on_spark.beside_mllib,
-    "inputs": on_spark.kinds_of_input,
-    "shuffle": on_spark.shuffled_bytes,
-    "balance": on_spark.task_balance,
-    "kernels": in_process.counting,
-    "results": in_process.listing,
-    "algorithms": in_process.algorithms,
-    "threads": in_process.threads,
-    "rules": rules.beside_mllib,
-    "transform": rules.transform,
-    "local-rules": rules.in_process,
-    "sequences": sequences.beside_cspade,
-    "closed-sequences": sequences.closed_beside_spmf,
-    "prefixspan": sequences.beside_mllib,
-    "discriminate": classes.discriminate,
-    "accuracy": classes.accuracy,
-    "nightly": nightly.beside_mllib,
-    "shapes": shapes.alone,
-    "episodes": windows.episodes,
-    "motifs": windows.motifs,
-    "graphs": graphs.beside_gbolt,
-    "reading": reading.reading,
-    "scale": scale.growth,
-    "skew": scale.skew,
-    "trees": trees.beside_peers,
-    "interfaces": interfaces.each_feature,
+SUITES = {  # by name, so that a suite needs only its own peers
+    "mllib": "on_spark:beside_mllib",
+    "inputs": "on_spark:kinds_of_input",
+    "shuffle": "on_spark:shuffled_bytes",
+    "balance": "on_spark:task_balance",
+    "kernels": "in_process:counting",
+    "results": "in_process:listing",
+    "algorithms": "in_process:algorithms",
+    "threads": "in_process:threads",
+    "rules": "rules:beside_mllib",
+    "transform": "rules:transform",
+    "local-rules": "rules:in_process",
+    "sequences": "sequences:beside_cspade",
+    "closed-sequences": "sequences:closed_beside_spmf",
+    "prefixspan": "sequences:beside_mllib",
+    "discriminate": "classes:discriminate",
+    "accuracy": "classes:accuracy",
+    "nightly": "nightly:beside_mllib",
+    "shapes": "shapes:alone",
+    "episodes": "windows:episodes",
+    "motifs": "windows:motifs",
+    "graphs": "graphs:beside_gbolt",
+    "reading": "reading:reading",
+    "scale": "scale:growth",
+    "skew": "scale:skew",
+    "trees": "trees:beside_peers",
+    "interfaces": "interfaces:each_feature",
 }
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -58,4 +46,4 @@ parser.add_argument("--patience", type=float, default=3600, help="seconds after 
 arguments = parser.parse_args()
 for name in arguments.suites or SUITES:
     with Table(name, arguments.only, arguments.patience) as table:
-        SUITES[name](table)
+        resolve_name(SUITES[name])(table)
