@@ -117,9 +117,8 @@ def add_beside_mllib(table: Table, case: str, group: str, ours: Any, theirs: Any
 def _itemset_input(name: str, as_lines: bool) -> tuple[str, dict[str, Any], int]:
     """The folder, the keywords that name its columns, and its number of baskets."""
     if name in CHAIN_ITEMS:
-        total = duckdb.sql(f"select count(distinct (store_id, basket_id)) from '{chain()}/*/*'").fetchall()[
-            0
-        ][0]
+        lines = duckdb.read_parquet(f"{chain()}/*/*.parquet")
+        total = lines.aggregate("count(distinct (store_id, basket_id))").fetchall()[0][0]
         return chain(), {"basket_col": ["store_id", "basket_id"], "item_col": CHAIN_ITEMS[name]}, total
     baskets = workloads.baskets(name, text=as_lines)
     if not as_lines:
@@ -179,6 +178,7 @@ def kinds_of_input(table: Table) -> None:
             "DataFrame of baskets": functools.partial(of_frame, baskets),
             "DataFrame of lines": functools.partial(of_frame, ordered, **LINE_COLUMNS),
         }
+        ways["Baskets"](min_count=count)  # starts the workers
         runs = {
             way: timed(functools.partial(mine, min_count=count), 5, patience=6) for way, mine in ways.items()
         }
