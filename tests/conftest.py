@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from patmine_dist.engine.tuning import tuned
+from tests.canaries import checked_arrays
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -59,6 +60,13 @@ def on_the_cluster(request):
         value == "on Spark" for value in parameters if isinstance(value, str)
     )
     with tuned(driver_bytes=0) if uses_spark else nullcontext():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def between_canaries(request):
+    """The property tests run in checked mode."""
+    with checked_arrays() if request.path.stem.endswith("_properties") else nullcontext():
         yield
 
 

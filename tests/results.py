@@ -1,7 +1,5 @@
 """Results as plain Python values, wherever they were mined."""
 
-from contextlib import nullcontext
-
 import pyarrow as pa
 
 from patmine_dist.engine.tuning import tuned
@@ -44,7 +42,7 @@ def cut_up(**changes):
         "unchecked_patterns": 20,
         "candidates": 17,
         "driver_bytes": 0,
-        "buffers": Buffers(record_words=9, frame_words=1, work=200, batch_rows=23),
+        "buffers": Buffers(record_words=9, frame_words=1, work=200, batch_rows=23, is_tight=True),
     }
     return tuned(**(tiny | changes))
 
@@ -56,8 +54,10 @@ def with_default_sizes():
 
 # How a growing family's search can be cut up.
 WAYS = {
-    "plain": nullcontext,
-    "shared": lambda: tuned(buffers=Buffers(record_words=9, frame_words=1, work=1, batch_rows=5)),
+    "plain": lambda: tuned(buffers=Buffers(is_tight=True)),
+    "shared": lambda: tuned(
+        buffers=Buffers(record_words=9, frame_words=1, work=1, batch_rows=5, is_tight=True)
+    ),
     "projected": cut_up,
 }
 

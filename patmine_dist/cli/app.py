@@ -103,6 +103,7 @@ def _stopping_cleanly() -> Iterator[None]:
         for number, handler in before.items():
             signal.signal(number, handler)
         if received:
+            atexit.register(os._exit, 1)  # Drafts are gone by now, so no thread is worth waiting for.
             sys.exit(f"Error: Stopped by {received[0]}. Earlier output is unchanged.")
 
 

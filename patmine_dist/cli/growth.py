@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import patmine_dist
-from patmine_dist.cli.job import DEFAULT_ROWS, Job
+from patmine_dist.cli.job import Job, rows_to_show
 from patmine_dist.cli.options import RunFlags
 from patmine_dist.errors import InputError
 from patmine_dist.formats.readers.lines import LINE_COLUMN
@@ -42,4 +42,4 @@ def run_growth(
     if count_only:
         job.run(mine, sys.maxsize, ranked_by=None, then_by=[*groups, "size"])
     else:
-        job.run(mine, options.top_k or DEFAULT_ROWS, ranked_by="freq", then_by=[*groups, *shown_by])
+        job.run(mine, rows_to_show(options.top_k), ranked_by="freq", then_by=[*groups, *shown_by])

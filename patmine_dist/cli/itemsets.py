@@ -31,7 +31,7 @@ def itemsets(
     with_baskets: Annotated[bool, option("--with-baskets", help="List the baskets of each itemset.")] = False,
 ) -> None:
     """Find the sets of items that many baskets share."""
-    from patmine_dist.cli.job import DEFAULT_ROWS, Job
+    from patmine_dist.cli.job import Job, rows_to_show
     from patmine_dist.patterns.options import ItemsetOptions
 
     if count_only and with_baskets:
@@ -63,4 +63,4 @@ def itemsets(
     elif count_only:
         job.run(mine, sys.maxsize, ranked_by=None, then_by=[*groups, "size"])
     else:
-        job.run(mine, limits.top_k or DEFAULT_ROWS, ranked_by="freq", then_by=[*groups, "items"])
+        job.run(mine, rows_to_show(limits.top_k), ranked_by="freq", then_by=[*groups, "items"])

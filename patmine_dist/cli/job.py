@@ -1,5 +1,6 @@
 """What every mining command does: check, choose where to run, read, mine, and write or print."""
 
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ DEFAULT_ROWS = 20
 
 
 Mine = Callable[[Scan, Scan | None, Sink], Any]
+
+
+def rows_to_show(top_k: int | None) -> int:
+    """With --top-k, all of them: k for each group."""
+    return sys.maxsize if top_k else DEFAULT_ROWS
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def rules(
     ] = None,
 ) -> None:
     """Find association rules, in baskets or in saved itemsets."""
-    from patmine_dist.cli.job import DEFAULT_ROWS, Job
+    from patmine_dist.cli.job import Job, rows_to_show
     from patmine_dist.formats.scan import Scan
     from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
 
@@ -85,7 +85,7 @@ def rules(
     )
     job.run(
         mine,
-        limits.top_k or DEFAULT_ROWS,
+        rows_to_show(limits.top_k),
         None if is_ascending else options.rank_by,
         [options.rank_by] * is_ascending + sides,
     )

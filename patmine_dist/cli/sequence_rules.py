@@ -28,7 +28,7 @@ def sequence_rules(
     running: RunFlags,
 ) -> None:
     """Find what tends to come next, such as Y within 30 days of X."""
-    from patmine_dist.cli.job import DEFAULT_ROWS, Job
+    from patmine_dist.cli.job import Job, rows_to_show
     from patmine_dist.patterns.options import as_names
     from patmine_dist.rules.sequential_options import SequentialRuleOptions
 
@@ -41,4 +41,4 @@ def sequence_rules(
         return stream_sequential_rules(data, **keywords, output=sink)
 
     sides = [*as_names(which.group_by), "antecedent", "consequent"]
-    Job(reading.source(), running).run(mine, limits.top_k or DEFAULT_ROWS, "freq", sides)
+    Job(reading.source(), running).run(mine, rows_to_show(limits.top_k), "freq", sides)

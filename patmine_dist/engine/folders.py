@@ -30,7 +30,8 @@ from patmine_dist.engine.locations import (
     remote_files,
     spark_path,
 )
-from patmine_dist.engine.runner import Partitions, Runner, each_many
+from patmine_dist.engine.provenance import as_text, with_provenance, with_row_count
+from patmine_dist.engine.runner import Partitions, Runner, each, each_many
 from patmine_dist.engine.sinks import Sink
 from patmine_dist.engine.spark.session import temporary_settings
 from patmine_dist.engine.staging import MARKER, check_target, part_name, staged
@@ -65,31 +66,32 @@ class Folder(Sink):
             )
 
     def write_batches(
-        self,
-        runner: Runner,
-        batches: Partitions[pa.RecordBatch],
-        schema: pa.Schema,
-        name: str,
-        is_final: bool,
+        self, runner: Runner, batches: Partitions[pa.RecordBatch], schema: pa.Schema, name: str
     ) -> Any:
         if not self._path and not self._is_direct(batches.runner):
             from patmine_dist.engine.spark.frames import lazy_frame
 
             assert runner.spark
-            return self.write_frame(lazy_frame(runner.spark, batches.persist(name), schema))
+            persisted = batches.persist(name)
+            schema = with_row_count(schema, lambda: persisted.map(each(len)).reduce(sum, name))
+            return self.write_frame(lazy_frame(runner.spark, persisted, schema))
         with self._draft() as (files, workspace, draft):
             parts = batches.map(partial(_write_part, files, workspace, schema)).collect(name)
             parts = parts or list(_write_part(files, workspace, schema, iter(()), if_empty=True))
             with ThreadPoolExecutor(_MOVES_AT_ONCE) as pool:
                 targets = (f"{draft}/{part_name(number)}" for number in range(len(parts)))
                 list(pool.map(files.move, (path for path, _ in parts), targets))
-        return self.opened(runner, schema, sum(rows for _, rows in parts))
+            rows = sum(rows for _, rows in parts)
+            schema = with_row_count(schema, lambda: rows)
+            with files.open_output_stream(f"{draft}/{MARKER}") as marker:
+                marker.write(as_text(schema))
+        return self.opened(runner, schema, rows)
 
     def write_frame(self, frame: DataFrame) -> Any:
-        from patmine_dist.engine.spark.frames import schema_of
+        from patmine_dist.engine.spark.frames import FrameSource, schema_of
         from patmine_dist.engine.spark.runner import SparkRunner
 
-        rows = frame.count()
+        rows, schema = frame.count(), with_provenance(schema_of(frame), FrameSource(frame).provenance)
         if not self._path:
             _write_with_spark(frame, self.location)
         else:
@@ -100,18 +102,20 @@ class Folder(Sink):
                     raise InputError(_NOT_SHARED)
                 for number, part in enumerate(parts):
                     part.rename(f"{draft}/{part_name(number)}")
-        return self.opened(SparkRunner(frame.sparkSession), schema_of(frame), rows)
+                Path(draft, MARKER).write_bytes(as_text(schema))
+        return self.opened(SparkRunner(frame.sparkSession), schema, rows)
 
     def opened(self, runner: Runner, schema: pa.Schema, rows: int) -> Any:
         """What the call gives back."""
         if runner.spark and not self._is_direct(runner):
+            from patmine_dist.engine.spark.frames import marked
             from patmine_dist.engine.spark.runner import spark_schema
 
             url = literal_spark_path(self._path or self.location)
             if self.overwrite:  # Spark would serve its cache of the folder that was here before.
                 with suppress(Exception):  # A server that refuses this also refuses to cache.
                     runner.spark.catalog.refreshByPath(spark_path(self._path or self.location))
-            return runner.spark.read.schema(spark_schema(schema)).parquet(url)
+            return marked(runner.spark.read.schema(spark_schema(schema)).parquet(url), schema)
         import pyarrow.dataset
 
         files, path = self._store or (None, self._path)
@@ -160,7 +164,6 @@ class Folder(Sink):
         files.create_dir(workspace)
         try:
             yield files, workspace, folder
-            files.open_output_stream(f"{folder}/{MARKER}").close()
         finally:
             files.delete_dir(workspace)
             if not files.get_file_info(pa.fs.FileSelector(folder, allow_not_found=True)):

@@ -91,9 +91,9 @@ def _within(limit: int, rows: Partitions[pa.RecordBatch]) -> Listing[pa.RecordBa
             raise BudgetSpentError
         return batch
 
-    def after_counting() -> Partitions[pa.RecordBatch]:
-        if rows.map(each(len)).reduce(sum, "Checking the size of the result") > limit:
+    def after_counting() -> tuple[Partitions[pa.RecordBatch], int]:
+        if (count := rows.map(each(len)).reduce(sum, "Checking the size of the result")) > limit:
             raise too_many_patterns(limit)
-        return rows
+        return rows, count
 
     return Listing(rows.map(each(spend)), after_counting)

@@ -40,25 +40,37 @@ class OutputBudget:
 
 class Listing(Generic[T]):
     def __init__(
-        self, patterns: Partitions[T], after_counting: Callable[[], Partitions[T]] | None = None
+        self, patterns: Partitions[T], after_counting: Callable[[], tuple[Partitions[T], int]] | None = None
     ) -> None:
-        """With `after_counting`, the `patterns` are on a budget, and it gives them again without one."""
+        """With `after_counting`, the `patterns` are on a budget. It gives them without, and their number."""
         self._patterns, self._after_counting = patterns, after_counting
 
     def map(self, step: Step[T, U]) -> "Listing[U]":
-        again = self._after_counting
-        return Listing(self._patterns.map(step), again and (lambda: again().map(step)))
+        def after_counting() -> tuple[Partitions[U], int]:
+            assert self._after_counting
+            patterns, count = self._after_counting()
+            return patterns.map(step), count
 
-    def into(self, write: Callable[[Partitions[T], bool], U]) -> U:
-        """`write` hears whether the patterns are final. If not, it may be stopped and called again."""
-        if self._after_counting is None:
-            return write(self._patterns, True)
-        with suppress(BudgetSpentError):
-            return write(self._patterns, False)
-        return write(self._after_counting(), True)
+        return Listing(self._patterns.map(step), self._after_counting and after_counting)
+
+    def into(
+        self,
+        write: Callable[[Partitions[T]], U],
+        write_final: Callable[[Partitions[T], int | None], U] | None = None,
+    ) -> U:
+        """`write` may be stopped, or stop itself, with a `BudgetSpentError`.
+
+        `write_final`, by default the same, is never stopped. It hears the number of patterns, if known.
+        """
+        patterns, count = self._patterns, None
+        if self._after_counting:
+            with suppress(BudgetSpentError):
+                return write(patterns)
+            patterns, count = self._after_counting()
+        return write_final(patterns, count) if write_final else write(patterns)
 
     def persist(self, name: str) -> Partitions[T]:
-        return self.into(lambda patterns, _: patterns.persist(name))
+        return self.into(lambda patterns: patterns.persist(name))
 
 
 def too_many_patterns(limit: int) -> TooManyPatternsError:

@@ -1,6 +1,8 @@
 """Run the pipeline on this process's threads. Kernels and Arrow release the GIL."""
 
+import atexit
 import queue
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -16,6 +18,21 @@ from patmine_dist.engine.tuning import current_tuning, memory_override
 from patmine_dist.progress import check_cancelled, current_watcher, stopped_by
 
 _FINISHED = object()
+_running: dict[threading.Event, list[threading.Thread]] = {}  # the threads that each event stops
+
+
+def _end(stop: threading.Event) -> None:
+    stop.set()
+    for thread in _running.pop(stop, []):
+        with suppress(RuntimeError):  # it has not started, or it is this one
+            thread.join()
+
+
+@atexit.register
+def _end_all() -> None:
+    """A reader may be left unfinished. Python does not wait for its threads, but must not end under them."""
+    for stop in list(_running):
+        _end(stop)
 
 
 class LocalPartitions(Partitions[T]):
@@ -113,8 +130,7 @@ class LocalPartitions(Partitions[T]):
                 except BaseException as error:
                     return hand_over(index, error)
 
-        # Python does not wait for daemons, so a reader that is left unfinished cannot hang it at exit.
-        threads = [
+        threads = _running[stop] = [
             threading.Thread(target=produce, daemon=True) for _ in range(min(self.runner.parallelism, total))
         ]
         try:
@@ -132,9 +148,8 @@ class LocalPartitions(Partitions[T]):
                     yield index, value
         finally:
             stop.set()
-            for thread in threads if threading.main_thread().is_alive() else ():
-                with suppress(RuntimeError):  # it has not started, or it is this one
-                    thread.join()
+            if sys.exc_info()[0] is not KeyboardInterrupt:  # A thread may need seconds to end its step.
+                _end(stop)
 
 
 def _next(ready: queue.Queue[T]) -> T:

@@ -13,14 +13,15 @@ from patmine_dist.engine.blocks import Block
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.listing import BudgetSpentError, Listing, OutputBudget, too_many_patterns
 from patmine_dist.engine.runner import Partitions, T, each, each_many
-from patmine_dist.engine.serialising import serialise
+from patmine_dist.engine.serialising import memory_of, serialise
 from patmine_dist.engine.tuning import current_tuning
 
 Store = TypeVar("Store")
 Found = TypeVar("Found")
 Listed = TypeVar("Listed", covariant=True)
 Sizes = Counter[tuple[int, int]]  # patterns by group and size
-_MOST_ON_DRIVER = 1 << 22  # A search that seemed light and finds more patterns goes to the cluster after all.
+_BYTES_PER_PATTERN = 64  # A pattern costs the output budget one more for each so many of its bytes.
+_MOST_ON_DRIVER = 1 << 23  # A search that seemed light and spends more goes to the cluster after all.
 
 
 class Plan(Protocol[Store]):
@@ -103,10 +104,10 @@ class Search(Generic[Store, Found]):
         if self.whole is None and task_count:
             self._projected = self._project().cache()
 
-        def after_counting() -> Partitions[Found]:
+        def after_counting() -> tuple[Partitions[Found], int]:
             search = Search(self.database.for_heavy_work(), self.family) if is_on_driver else self
-            search._check_count(limit)
-            return search.list_all()
+            count = search._count_up_to(limit)
+            return search.list_all(), count
 
         return Listing(
             self._list(OutputBudget.divided(self.runner, min(limit, most), task_count)), after_counting
@@ -115,7 +116,7 @@ class Search(Generic[Store, Found]):
     def _list(self, budget: OutputBudget) -> Partitions[Found]:
         return self._run(partial(_list, self.family, budget), range(len(self.plan.tasks)))
 
-    def _check_count(self, limit: int) -> None:
+    def _count_up_to(self, limit: int) -> int:
         """Count until the limit is passed. Tasks that finish leave the rest of their share to the others."""
         left, tasks = limit, list(range(len(self.plan.tasks)))
         while tasks:
@@ -129,6 +130,7 @@ class Search(Generic[Store, Found]):
                 raise too_many_patterns(limit)
             left -= sum(count for _, (count, finished) in counts if finished)
             tasks = [task for task, (_, finished) in counts if not finished]
+        return limit - left
 
     def _project(self) -> Partitions[tuple[int, Store]]:
         return self._projected or self.stores.map(self.plan.project).shuffle(
@@ -158,7 +160,10 @@ def _list(family: Family[Store, Found], budget: OutputBudget, joined: Any, task:
     for count, found in family.mine(joined, task):
         if not budget.spend(count):
             raise BudgetSpentError
-        yield from found
+        for batch in found:
+            if not budget.spend(memory_of(batch) // _BYTES_PER_PATTERN):
+                raise BudgetSpentError
+            yield batch
 
 
 def _tally(

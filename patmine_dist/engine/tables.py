@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from patmine_dist.engine.arrays import decoded, to_arrow
 from patmine_dist.engine.local import LocalPartitions, LocalRunner
+from patmine_dist.engine.provenance import Provenance
 from patmine_dist.engine.runner import Partitions, Runner, Split, Step, each
 from patmine_dist.errors import InputError
 
@@ -36,6 +37,11 @@ class Source(ABC):
     @abstractmethod
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
         """These columns. `types` says what some are used as, for the formats that store only text."""
+
+    @property
+    def provenance(self) -> Provenance | None:
+        """How the rows were mined, if they are a result that says so."""
+        return None
 
     def spelled_as(self, wanted: Sequence[str]) -> list[str]:
         """The column names, with a `wanted` name in place of each that `select` takes it for."""

@@ -31,6 +31,7 @@ class Tuning(NamedTuple):
     task_cost: float = 1.0  # scales the work that is worth a task of its own, or a split
     scan_bytes: int = 1 << 29  # input for one task
     unchecked_patterns: int = 1 << 25  # results that may be listed before counting them all first
+    long_basket: int = 1 << 10  # items beyond which it pays to look for twins
     buffers: Buffers = Buffers()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
 from patmine_dist.engine.locations import is_url
+from patmine_dist.engine.provenance import Provenance
 from patmine_dist.engine.tables import LazyTable, Source
 from patmine_dist.errors import InputError
 from patmine_dist.formats.listing import Listing, is_within, list_input, would_list
@@ -18,6 +19,7 @@ from patmine_dist.formats.read_options import ReadOptions
 from patmine_dist.formats.readers import FORMAT_BY_EXTENSION, FORMATS, PARQUET, READERS, TABLE
 from patmine_dist.formats.selection import Predicate
 from patmine_dist.formats.shaping import ITEMS, Shaping
+from patmine_dist.formats.stored_provenance import stored_provenance
 from patmine_dist.formats.stores import split_query
 
 if TYPE_CHECKING:
@@ -102,6 +104,14 @@ class Scan(ReadOptions, Source):
                 (self.format, repr(options)), lambda: self._text_files.column_names(options, self.spark)
             )
         return [ITEMS, *names] if self.layout else list(names)
+
+    @property
+    def provenance(self) -> Provenance | None:
+        if self.format == TABLE:
+            from patmine_dist.engine.spark.frames import FrameSource
+
+            return FrameSource(self._catalog_table()).provenance
+        return stored_provenance(self._listing, self.file_format())
 
     def spelled_as(self, wanted: Sequence[str]) -> list[str]:
         stored = self.column_names

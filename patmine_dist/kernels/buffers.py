@@ -10,3 +10,4 @@ class Buffers(NamedTuple):
     frame_words: int = 1 << 12
     work: int = 1 << 26
     batch_rows: int = 1 << 16
+    is_tight: bool = False  # whether a frame gets no more than it asks for, so that an overrun shows

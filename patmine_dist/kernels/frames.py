@@ -5,17 +5,28 @@ A frame has the fields `memory`, `room` and `used`, and its search has `room_wan
 
 from typing import Any
 
+from patmine_dist.kernels import positions
+from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.compiling import routine
 from patmine_dist.kernels.machine import as_int32s, skip
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 DONE, PAUSED, NEEDS_ROOM = range(3)  # why a search returns to Python
+_ROUNDING = 8  # words for odd numbers of half words, and for entries that are one past the end
+_SPARE_WORDS = 56  # lie behind a frame's room, unless it is tight
+
+
+def room_for(wanted: int, ample: int, buffers: Buffers) -> tuple[int, int]:
+    """The room that a frame gets, and the words of its memory. Untouched pages are free."""
+    positions.check_positions(wanted, "words for the occurrences of one pattern")
+    room = min(ample, positions.MOST_POSITIONS)
+    return (wanted, wanted) if buffers.is_tight else (room, room + _SPARE_WORDS)
 
 
 @routine
 def has_room(search: Any, frame: Any, words: int) -> bool:
     """Whether the frame can take `words` more. If not, Python enlarges it and the step is redone."""
-    search.room_wanted = frame.used + words + 64  # rounding and one-past-the-end entries
+    search.room_wanted = frame.used + words + _ROUNDING
     return search.room_wanted <= frame.room
 
 

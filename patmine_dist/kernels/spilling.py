@@ -18,6 +18,10 @@ def scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None)
 
 
+def in_memory(count: int, dtype: Any) -> NDArray[Any]:
+    return np.empty(count, dtype)
+
+
 def on_disk(count: int, dtype: Any) -> NDArray[Any]:
     """As `np.empty`. The file goes with the array."""
     size = count * np.dtype(dtype).itemsize

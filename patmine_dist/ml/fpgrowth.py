@@ -146,9 +146,9 @@ class FPGrowthModel(Model, _FPGrowthParams, Persistent):
         predicted = matched.map(each(_with_prediction))
         return predicted.as_rows(None, schema).toDF(*dataset.columns, prediction)
 
-    def _save_data(self, path: str) -> dict[str, Any]:
+    def _save_data(self, path: str, mode: str) -> dict[str, Any]:
         # Ascending items are the one global order that MLlib needs.
-        self.freqItemsets.write.parquet(f"{path}/data")
+        self.freqItemsets.write.mode(mode).parquet(f"{path}/data")
         return {"numTrainingRecords": self._baskets}
 
     @classmethod

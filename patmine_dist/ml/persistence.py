@@ -23,7 +23,7 @@ class Persistent(MLReadable[Any], MLWritable):
     def read(cls) -> MLReader[Any]:
         return _Reader(cls)
 
-    def _save_data(self, path: str) -> dict[str, Any]:
+    def _save_data(self, path: str, mode: str) -> dict[str, Any]:
         """Write the data, and return what the metadata needs besides the parameters."""
         return {}
 
@@ -41,7 +41,9 @@ class _Writer(MLWriter):
         super().__init__()
         self.stage = stage
 
-    def saveImpl(self, path: str) -> None:
+    def save(self, path: str) -> None:
+        """MLlib's own way to overwrite needs the JVM, which Spark Connect hides."""
+        mode = "overwrite" if self.shouldOverwrite else "error"
         spark, stage, folder = self.sparkSession, self.stage, PurePosixPath(path)
         # A pipeline loads each stage by the class that its metadata names, and should get this one back.
         in_pipeline = folder.parent.name == "stages" and folder.name.endswith(stage.uid)
@@ -53,9 +55,9 @@ class _Writer(MLWriter):
             "paramMap": {param.name: value for param, value in stage._paramMap.items()},
             "defaultParamMap": {param.name: value for param, value in stage._defaultParamMap.items()},
             "patmineFormatVersion": FORMAT_VERSION,
-            **stage._save_data(path),
+            **stage._save_data(path, mode),
         }
-        spark.createDataFrame([(json.dumps(metadata),)], "value string").coalesce(1).write.text(
+        spark.createDataFrame([(json.dumps(metadata),)], "value string").coalesce(1).write.mode(mode).text(
             f"{path}/metadata"
         )
 

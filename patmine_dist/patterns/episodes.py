@@ -19,7 +19,7 @@ from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import RecordOptions, as_names, check_choice
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised
+from patmine_dist.patterns.results import streamed
 from patmine_dist.patterns.times.clock import clock_of
 from patmine_dist.patterns.times.durations import SECONDS, Length, parse_duration
 from patmine_dist.patterns.times.ticks import Ticker, ticker_of
@@ -84,13 +84,13 @@ def frequent_episodes(data: Any, **keywords: Any) -> Any:
     >>> frequent_episodes(alarms, window=3, min_count=2, min_len=2).to_pylist()
     [{'episode': ['heat', 'stop'], 'freq': 4, 'support': 0.4}]
     """
-    return materialised(stream_episodes(data, **keywords))
+    options = EpisodeOptions(**keywords)
+    return list_patterns(data, episode_subject(data, options), options)
 
 
 def stream_episodes(data: Any, **keywords: Any) -> Any:
     """As `frequent_episodes`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = EpisodeOptions(**keywords)
-    return list_patterns(data, episode_subject(data, options), options)
+    return frequent_episodes(data, **streamed(keywords))
 
 
 def count_episodes(data: Any, **keywords: Any) -> Any:

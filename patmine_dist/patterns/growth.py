@@ -24,7 +24,6 @@ from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.itemsets import mining as itemsets
 from patmine_dist.patterns.options import MAX_PATTERNS, RecordOptions
 from patmine_dist.patterns.results import COUNTS, SIZES, result_schema, sink_for, size_rows
-from patmine_dist.patterns.tables import materialised
 
 Flatten = Callable[[pa.RecordBatch], dict[str, pa.Array]]
 Decode = Callable[[Found, Alphabet], list[pa.Array]]
@@ -82,7 +81,7 @@ def count_patterns(data: Any, subject: Subject, options: RecordOptions) -> Any:
 
     with subject.records.table.runner() as runner:
         rows = mine_groups(read_subject(runner, subject._replace(layout=layout)), count, MAX_PATTERNS)
-        return materialised(sink.write(runner, rows, schema, "Listing the counts"))
+        return sink.write(runner, rows, schema, "Listing the counts")
 
 
 def read_subject(runner: Runner, subject: Subject) -> Database:

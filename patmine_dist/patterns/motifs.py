@@ -20,7 +20,8 @@ from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import RecordOptions, check_whole
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised, plain_type
+from patmine_dist.patterns.results import streamed
+from patmine_dist.patterns.tables import plain_type
 
 WILDCARD = "."
 _NO_LIMIT = 2**31
@@ -61,13 +62,13 @@ def maximal_motifs(data: Any, **keywords: Any) -> Any:
     >>> maximal_motifs("cat, cut", min_count=2, with_positions=True).to_pylist()
     [{'motif': 'c.t', 'positions': [0, 5], 'freq': 2}]
     """
-    return materialised(stream_motifs(data, **keywords))
+    options = MotifOptions(**keywords)
+    return list_patterns(data, motif_subject(data, options), options)
 
 
 def stream_motifs(data: Any, **keywords: Any) -> Any:
     """As `maximal_motifs`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = MotifOptions(**keywords)
-    return list_patterns(data, motif_subject(data, options), options)
+    return maximal_motifs(data, **streamed(keywords))
 
 
 def count_motifs(data: Any, **keywords: Any) -> Any:

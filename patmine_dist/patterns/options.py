@@ -155,8 +155,12 @@ class Limits:
                 f"{option('max_len')} is {self.max_len}, below {option('min_len')}, which is {self.min_len}."
             )
 
+    @property
+    def has_count_threshold(self) -> bool:
+        return self.min_support is not None or self.min_count is not None
+
     def check_threshold(self) -> None:
-        if self.min_support is None and self.min_count is None and self.top_k is None:
+        if not self.has_count_threshold and self.top_k is None:
             raise InputError(
                 f"Give a threshold: {option('min_support')}, {option('min_count')} or {option('top_k')}."
             )

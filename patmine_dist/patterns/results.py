@@ -16,7 +16,7 @@ from patmine_dist.engine.pipeline import Sizes
 from patmine_dist.engine.runner import each_many
 from patmine_dist.engine.sinks import Sink, ToCaller
 from patmine_dist.errors import InputError, option
-from patmine_dist.patterns.tables import materialised, source_of
+from patmine_dist.patterns.tables import source_of
 
 COUNTS = [("freq", pa.int64()), ("support", pa.float64())]
 SIZES = [("size", pa.int32()), ("patterns", pa.string())]
@@ -44,11 +44,16 @@ def sink_for(data: Any, output: Any, overwrite: bool) -> Sink:
     return sink
 
 
+def streamed(keywords: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of a call that is to give a reader, unless it writes its result."""
+    return keywords | {"output": keywords.get("output") or ToCaller(streams=True)}
+
+
 def deliver(data: Any, table: pa.Table, sink: Sink) -> Any:
     """A small table of this process, as the result of a call on `data`."""
     with source_of(data).runner() as runner:
         rows = runner.local.scatter([table.combine_chunks()]).map(each_many(pa.Table.to_batches))
-        return materialised(sink.write(runner, Listing(rows), table.schema, "Listing the result"))
+        return sink.write(runner, Listing(rows), table.schema, "Listing the result")
 
 
 def size_rows(database: Database, sizes: Sizes, schema: pa.Schema) -> Listing[pa.RecordBatch]:

@@ -21,7 +21,7 @@ from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Flatten, Subject, count_patterns, list_patterns
 from patmine_dist.patterns.options import Names, RecordOptions, as_names
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import materialised
+from patmine_dist.patterns.results import streamed
 from patmine_dist.patterns.times.clock import Clock, clock_of
 from patmine_dist.patterns.times.durations import Length, parse_duration
 
@@ -98,13 +98,13 @@ def frequent_sequences(data: Any, **keywords: Any) -> Any:
     >>> frequent_sequences(visits, min_count=2, min_len=2).to_pylist()
     [{'sequence': [['tea'], ['milk']], 'freq': 2, 'support': 1.0}]
     """
-    return materialised(stream_sequences(data, **keywords))
+    options = SequenceOptions(**keywords)
+    return list_patterns(data, sequence_subject(data, options), options)
 
 
 def stream_sequences(data: Any, **keywords: Any) -> Any:
     """As `frequent_sequences`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = SequenceOptions(**keywords)
-    return list_patterns(data, sequence_subject(data, options), options)
+    return frequent_sequences(data, **streamed(keywords))
 
 
 def count_sequences(data: Any, **keywords: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from patmine_dist.engine.provenance import Provenance, provenance_in
 from patmine_dist.engine.tables import LazyTable, Source, check_columns, from_arrow
 from patmine_dist.errors import InputError
 
@@ -33,6 +34,10 @@ class InMemory(Source):
         if hasattr(data, "to_batches") or isinstance(data, pa.RecordBatch):
             return list(data.schema.names)
         return list(getattr(data, "columns", []))
+
+    @property
+    def provenance(self) -> Provenance | None:
+        return provenance_in(getattr(getattr(self.data, "schema", None), "metadata", None))
 
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
         try:
@@ -92,10 +97,6 @@ def free(result: Any) -> None:
     """Let go of what the executors hold of a result."""
     if hasattr(result, "unpersist"):
         result.unpersist()
-
-
-def materialised(result: Any) -> Any:
-    return result.read_all() if isinstance(result, pa.RecordBatchReader) else result
 
 
 def plain_type(data_type: pa.DataType) -> pa.DataType:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,32 +11,35 @@ import numpy as np
 import pyarrow as pa
 
 from patmine_dist.engine import top_k
-from patmine_dist.engine.arrays import as_sort_key, to_arrow
+from patmine_dist.engine.arrays import to_arrow
 from patmine_dist.engine.batches import pick, where
 from patmine_dist.engine.database import Database, read_database
 from patmine_dist.engine.dictionary import Dictionary
 from patmine_dist.engine.groups import mine_groups
-from patmine_dist.engine.itemsets.mining import Query, count_found
+from patmine_dist.engine.itemsets.mining import Query, sizes_of
 from patmine_dist.engine.listing import Listing, OutputBudget, too_many_patterns
 from patmine_dist.engine.pipeline import Sizes
 from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.engine.tuning import current_tuning
 from patmine_dist.errors import InputError, TooManyPatternsError
+from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.itemsets.mining import querying
 from patmine_dist.patterns.options import MAX_PATTERNS
-from patmine_dist.patterns.results import result_schema, sink_for
-from patmine_dist.patterns.tables import column_names, materialised
+from patmine_dist.patterns.results import result_schema, sink_for, streamed
+from patmine_dist.patterns.tables import column_names, source_of
 from patmine_dist.rules import itemset_sources
 from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.false_discovery import add_q_values
-from patmine_dist.rules.induction import induce
+from patmine_dist.rules.hypotheses import hypothesis_count
+from patmine_dist.rules.induction import are_searched, induce, roles_of
 from patmine_dist.rules.itemset_sources import Itemsets
 from patmine_dist.rules.measures import Floats
+from patmine_dist.rules.most_frequent import rules_if_settled
 from patmine_dist.rules.options import LOWER_IS_BETTER, RuleOptions
 from patmine_dist.rules.redundancy import drop_redundant
-from patmine_dist.rules.saved_itemsets import read_saved, saved_records
+from patmine_dist.rules.saved_itemsets import read_saved, saved_records, suited_to_saved
 
 _COUNTS = ("freq", "antecedent_freq", "consequent_freq", "baskets")
 _CELLS_PER_RULE = 32
@@ -63,17 +66,14 @@ def association_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
     >>> rules.select(["antecedent", "consequent", "confidence"]).to_pylist()
     [{'antecedent': ['milk'], 'consequent': ['tea'], 'confidence': 1.0}]
     """
-    return materialised(stream_rules(data, itemsets, **keywords))
-
-
-def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
-    """As `association_rules`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = RuleOptions(**keywords)
     if options.algorithm == "sql":
         raise InputError("Rules need Python workers, so they take no algorithm sql. Choose auto.")
     is_saved = itemsets is None and options.names_saved_itemsets(column_names(data))
     if not is_saved and itemsets is None:
         options.check_for_mining()
+    if is_saved:
+        options = suited_to_saved(data, options)
     records, layout = saved_records(data, options) if is_saved else basket_records(data, options)
     sides = [(side, pa.list_(layout.item)) for side in ("antecedent", "consequent")]
     numbers = [
@@ -95,13 +95,18 @@ def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
     with records.table.runner() as runner:
         database = read_database(runner, records, layout)
         if is_saved:
-            rows = rows_of(*_derive(read_saved(database, options), options))
+            rows = rows_of(*_derive(read_saved(database, options, source_of(data).provenance), options))
         elif itemsets is not None:
             given = itemset_sources.given(database, itemsets, layout, query_of(database).min_counts)
             rows = rows_of(*_derive(given, options))
         else:
             rows = mine_groups(database, mine, options.max_patterns)
         return sink.write(runner, rows, schema, "Listing rules")
+
+
+def stream_rules(data: Any, itemsets: Any = None, **keywords: Any) -> Any:
+    """As `association_rules`, but in process it gives a `pyarrow.RecordBatchReader`."""
+    return association_rules(data, itemsets, **streamed(keywords))
 
 
 def _mine_and_derive(
@@ -114,31 +119,35 @@ def _mine_and_derive(
         else options.max_patterns + len(database.item_counts.counts)
     )
 
-    def itemsets_at(min_counts: Int64s) -> Itemsets:
+    def itemsets(query: Query) -> Itemsets:
         try:
-            return itemset_sources.mined(database, query._replace(min_counts=min_counts), limit)
+            return itemset_sources.mined(database, query, limit)
         except TooManyPatternsError:
             raise too_many_patterns(limit if options.filters_rules else options.max_patterns) from None
 
-    if options.has_count_threshold:
-        return _derive(itemsets_at(query.min_counts), options)
+    def exhaustive() -> tuple[Dictionary, Partitions[Rules]]:
+        return _derive(itemsets(query), options)
 
-    def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Partitions[Rules]], Sizes]:
-        dictionary, rules = _derive(itemsets_at(min_counts), options)
-        kept = rules.persist("Deriving rules")
-        return (dictionary, kept), count_found(dictionary, kept.map(each(lambda batch: batch.antecedents)))
+    # With a threshold, q-values depend on all the rules that meet it.
+    k, needs_all = options.top_k, options.has_count_threshold and "q_value" in options.measure_columns
+    if not k or options.rank_by not in ("freq", "support") or needs_all:
+        return exhaustive()
 
-    first = top_k.kth_item_counts(database.item_counts, database.item_counts.counts > 0, 2, distinct=False)
-    return top_k.descend(attempt, options.top_k or 0, first, query.min_counts)
+    def attempt(count: int) -> tuple[Any, int]:
+        top = itemsets(query._replace(goal=query.goal._replace(top_k=count, min_len=max(options.min_len, 2))))
+        return rules_if_settled(
+            k, options.max_consequent_len, count, top, _derive(top, options, are_top=True)[1]
+        )
+
+    return top_k.widen(attempt, k, exhaustive if options.has_count_threshold else None)
 
 
-def _derive(itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Partitions[Rules]]:
-    runner = itemsets.sets.runner
-    dictionary, sizes, shapes = (
-        itemsets.dictionary,
-        Counter[int](),
-        count_found(itemsets.dictionary, itemsets.persisted),
-    )
+def _derive(
+    itemsets: Itemsets, options: RuleOptions, *, are_top: bool = False
+) -> tuple[Dictionary, Partitions[Rules]]:
+    """If the itemsets `are_top`, they are only the most frequent, and any item could be in a rule."""
+    runner, dictionary, sizes = itemsets.sets.runner, itemsets.dictionary, Counter[int]()
+    shapes, is_in_a_set = _measure(itemsets, options)
     for (_, size), count in shapes.items():
         sizes[size] += count
     most = sum(count * _splits(size, options.max_consequent_len) for size, count in sizes.items())
@@ -152,7 +161,9 @@ def _derive(itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Parti
         runner.parallelism, min(math.ceil(most * _CELLS_PER_RULE / current_tuning().task_cells), 10**4)
     )
     if "q_value" in options.measure_columns:
-        rules = add_q_values(rules, dictionary, _searched(itemsets, shapes, options), partitions)
+        rules = add_q_values(
+            rules, dictionary, _hypotheses(dictionary, shapes, is_in_a_set | are_top, options), partitions
+        )
     if options.max_q_value is not None:
         rules = rules.map(each(partial(_significant, float(options.max_q_value))))
     if options.drop_redundant:
@@ -171,19 +182,32 @@ def _derive(itemsets: Itemsets, options: RuleOptions) -> tuple[Dictionary, Parti
     return dictionary, rules
 
 
-def _searched(itemsets: Itemsets, shapes: Sizes, options: RuleOptions) -> Floats:
-    """Per group, the rules that could have been found: any frequent antecedent with any frequent consequent.
+def _measure(itemsets: Itemsets, options: RuleOptions) -> tuple[Sizes, Any]:
+    """The number of searched sets by group and size, and for each item id whether one of them holds it."""
+    dictionary, roles = itemsets.dictionary, roles_of(itemsets.dictionary, options)
 
-    The thresholds keep the rules that chance favoured, so counting only those would find all significant.
-    """
-    dictionary = itemsets.dictionary
-    is_frequent = itemsets.item_counts >= dictionary.min_counts[dictionary.groups]
+    def merge(parts: Iterable[tuple[Sizes, Any]]) -> tuple[Sizes, Any]:
+        total, is_held = Sizes(), np.zeros(len(dictionary.ids), bool)
+        for shapes, held in parts:
+            total.update(shapes)
+            is_held[held] = True
+        return total, is_held
+
+    def measure(sets: Baskets) -> tuple[Sizes, Any]:
+        sets = where(sets, are_searched(dictionary, roles, options, sets))
+        return sizes_of(dictionary, sets), sets.items
+
+    return itemsets.persisted.map(each(measure)).reduce(merge, "Counting patterns")
+
+
+def _hypotheses(dictionary: Dictionary, shapes: Sizes, is_frequent: Any, options: RuleOptions) -> Floats:
+    """Per group."""
     items = np.bincount(dictionary.groups, is_frequent, len(dictionary.totals))
-    antecedents, consequents = items.copy(), items - 1
+    antecedents, consequents = items.copy(), np.zeros_like(items)
     for (group, size), count in shapes.items():
         antecedents[group] += count * (1 < size < (options.max_len or math.inf))
         consequents[group] += count * (1 < size <= (options.max_consequent_len or math.inf))
-    return antecedents.astype(float) * consequents
+    return hypothesis_count(antecedents, items, consequents)
 
 
 def _splits(size: int, longest: int | None) -> int:
@@ -209,15 +233,8 @@ def _significant(bound: float, rules: Rules) -> Rules:
 
 
 def _ranking(dictionary: Dictionary, measure: str, rules: Rules) -> tuple[Int64s, list[pa.Array]]:
-    """By the measure, then by count, then the shorter and smaller antecedent and consequent."""
     scores = rules.measure(measure, rules.counts(dictionary)) * (1 if measure in LOWER_IS_BETTER else -1)
-    columns = [
-        to_arrow(scores),
-        to_arrow(-rules.freq),
-        *as_sort_key(rules.antecedents),
-        *as_sort_key(rules.consequents),
-    ]
-    return rules.groups(dictionary), columns
+    return rules.groups(dictionary), [to_arrow(scores), *rules.tie_breakers]
 
 
 def _decode(

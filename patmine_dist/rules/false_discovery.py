@@ -19,6 +19,7 @@ from patmine_dist.kernels.itemsets.baskets import starts_of
 from patmine_dist.kernels.itemsets.lookup import owners
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.rules.batch import Rules
+from patmine_dist.rules.hypotheses import q_values
 from patmine_dist.rules.measures import Floats
 
 _BUCKET_BITS = 18  # a float's exponent and its first seven binary places
@@ -31,17 +32,15 @@ def _buckets(groups: Int64s, p_values: Floats) -> Int64s:
 def _rank_range(dictionary: Dictionary, histogram: Tally, searched: Floats, rules: Rules) -> Rules:
     """Give the rules their q-values as far as this range can tell."""
     groups, p_values, ranks = rules.groups(dictionary), rules.known["p_value"], starts_of(histogram.counts)
-    order = np.argsort(p_values)
-    order = order[np.argsort(groups[order], kind="stable")]
-    q_values = np.empty(len(order))
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+    firsts = ranks[np.searchsorted(histogram.keys, np.arange(len(searched) + 1) << _BUCKET_BITS)]
+
+    def ranks_of(rows: Int64s) -> Int64s:
         buckets = _buckets(groups[rows], p_values[rows])
-        first, end = ranks[np.searchsorted(histogram.keys, (groups[rows[0]] + np.arange(2)) << _BUCKET_BITS)]
-        rank = ranks[np.searchsorted(histogram.keys, buckets)] - first + places_in_runs(buckets) + 1
-        q_values[rows] = np.minimum.accumulate(
-            (p_values[rows] * (max(end - first, searched[groups[rows[0]]]) / rank))[::-1]
-        )[::-1]
-    return rules._replace(known=rules.known | {"q_value": q_values})
+        earlier = ranks[np.searchsorted(histogram.keys, buckets)] - firsts[groups[rows[0]]]
+        return earlier + places_in_runs(buckets) + 1
+
+    hypotheses = np.maximum(np.diff(firsts), searched)[groups]
+    return rules._replace(known=rules.known | {"q_value": q_values(p_values, groups, hypotheses, ranks_of)})
 
 
 def add_q_values(

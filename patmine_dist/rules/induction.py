@@ -29,12 +29,13 @@ _CELLS_PER_BATCH = 1 << 19
 
 
 class Roles(NamedTuple):
-    """Per name, where an item may and must stand."""
+    """Per item id, where an item may and must stand."""
 
     fits_left: Any
     fits_right: Any
     is_required: Any
     required_count: int
+    is_excluded: Any
 
 
 def roles_of(dictionary: Dictionary, options: RuleOptions) -> Roles:
@@ -56,18 +57,26 @@ def roles_of(dictionary: Dictionary, options: RuleOptions) -> Roles:
         fits("consequent", "antecedent"),
         dictionary.is_among(required),
         len(required),
+        dictionary.is_among(values("exclude")),
     )
+
+
+def are_searched(dictionary: Dictionary, roles: Roles, options: RuleOptions, sets: Baskets) -> Any:
+    """Which sets a search of the baskets with these options would have given. Saved ones may be more."""
+    is_searched = sets.weights >= dictionary.min_counts[dictionary.group_of(sets)]
+    is_searched &= sets.lengths <= (options.max_len or 2**62)
+    if roles.required_count or roles.is_excluded.any():
+        is_searched &= sum_rows(sets, roles.is_required[sets.items]) == roles.required_count
+        is_searched &= sum_rows(sets, roles.is_excluded[sets.items]) == 0
+    return is_searched
 
 
 def _seeds(
     dictionary: Dictionary, roles: Roles, options: RuleOptions, longest: int, sets: Baskets
 ) -> Iterator[Rules]:
     """Each usable set, with the items that cannot stand on the left already on the right."""
-    is_usable = (sets.lengths >= max(options.min_len, 2)) & (sets.lengths <= (options.max_len or 2**62))
-    is_usable &= sets.weights >= dictionary.min_counts[dictionary.group_of(sets)]
-    is_forced = ~roles.fits_left[sets.items]
-    if roles.required_count or is_forced.any():
-        is_usable &= sum_rows(sets, roles.is_required[sets.items]) == roles.required_count
+    is_usable = are_searched(dictionary, roles, options, sets) & (sets.lengths >= max(options.min_len, 2))
+    if (is_forced := ~roles.fits_left[sets.items]).any():
         is_usable &= sum_rows(sets, is_forced & ~roles.fits_right[sets.items]) == 0
         is_usable &= sum_rows(sets, is_forced) <= np.minimum(longest, sets.lengths - 1)
     uncounted = sets._replace(weights=np.zeros_like(sets.weights))

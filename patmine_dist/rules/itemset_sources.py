@@ -76,7 +76,7 @@ def from_sets(
 def mined(database: Database, query: Query, limit: int) -> Itemsets:
     dictionary, found = mine_itemsets(relevant(database, query), query, limit)
     kept = found.persist("Mining")
-    if query.goal.kind in ("all", "generators") and not len(query.required):
+    if query.goal.kind in ("all", "generators") and not len(query.required) and query.goal.min_len == 1:
         return gathered(database.runner, dictionary, kept, _by_id(dictionary), None)
     ids, item_counts = dictionary.ids_of(database.item_counts), np.zeros_like(dictionary.counts)
     # The dictionary counts only the baskets with the required items, and a rule needs all of them.

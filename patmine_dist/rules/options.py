@@ -106,10 +106,6 @@ class RuleOptions(ItemsetOptions):
         )
 
     @property
-    def has_count_threshold(self) -> bool:
-        return self.min_support is not None or self.min_count is not None
-
-    @property
     def measure_columns(self) -> list[str]:
         wanted = {*as_list(self.measures), self.rank_by, "q_value" if self.max_q_value is not None else None}
         return [*BASIC_MEASURES, *(measure for measure in FURTHER_MEASURES if measure in wanted)]

@@ -17,8 +17,8 @@ from patmine_dist.engine.tables import LazyTable
 from patmine_dist.errors import InputError, option
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns, check_whole
-from patmine_dist.patterns.results import sink_for
-from patmine_dist.patterns.tables import column_names, free, materialised, plain_type, select, source_of
+from patmine_dist.patterns.results import sink_for, streamed
+from patmine_dist.patterns.tables import column_names, free, plain_type, select, source_of
 from patmine_dist.rules.association import association_rules
 from patmine_dist.rules.matching import Matched, match
 from patmine_dist.rules.options import LOWER_IS_BETTER
@@ -28,7 +28,14 @@ _RULE_TYPES = {"antecedent": "list", "consequent": "list", "freq": "integer"}
 
 
 def recommend(
-    data: Any, rules: Any = None, *, top_k: int = 5, rank_by: str = "confidence", **keywords: Any
+    data: Any,
+    rules: Any = None,
+    *,
+    top_k: int = 5,
+    rank_by: str = "confidence",
+    output: Any = None,
+    overwrite: bool = False,
+    **keywords: Any,
 ) -> Any:
     """For each basket, the `top_k` items that it lacks, as its key, `item`, `rank`, `score` and `antecedent`.
 
@@ -43,20 +50,6 @@ def recommend(
     >>> picks.to_pylist()
     [{'basket': 1, 'item': 'milk', 'rank': 1, 'score': 0.5, 'antecedent': ['tea']}]
     """
-    return materialised(stream_recommendations(data, rules, top_k=top_k, rank_by=rank_by, **keywords))
-
-
-def stream_recommendations(
-    data: Any,
-    rules: Any = None,
-    *,
-    top_k: int = 5,
-    rank_by: str = "confidence",
-    output: Any = None,
-    overwrite: bool = False,
-    **keywords: Any,
-) -> Any:
-    """As `recommend`, but in process it gives a `pyarrow.RecordBatchReader`."""
     check_whole("top_k", top_k, 2**31 - 1)
     own = {field.name for field in fields(BasketColumns)}
     if rules is not None and (unused := sorted(keywords.keys() - own)):
@@ -112,6 +105,11 @@ def stream_recommendations(
         )
         rows = Listing(matched.map(each_many(partial(_decode, columns, schema))))
         return sink.write(runner, rows, schema, "Recommending")
+
+
+def stream_recommendations(data: Any, rules: Any = None, **keywords: Any) -> Any:
+    """As `recommend`, but in process it gives a `pyarrow.RecordBatchReader`."""
+    return recommend(data, rules, **streamed(keywords))
 
 
 def _shared_item_type(table: LazyTable, columns: BasketColumns, layout: Layout, rules: Any) -> pa.DataType:

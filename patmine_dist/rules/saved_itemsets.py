@@ -1,6 +1,7 @@
 """Itemsets that were saved earlier, as a source of rules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -12,6 +13,7 @@ from patmine_dist.engine.batches import where
 from patmine_dist.engine.blocks import Block, Layout
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import build_dictionary
+from patmine_dist.engine.provenance import Provenance
 from patmine_dist.engine.records import RecordTable
 from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.errors import InputError, option
@@ -20,10 +22,37 @@ from patmine_dist.kernels.itemsets.trie import build_trie, count_sets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns
-from patmine_dist.patterns.tables import column_names, select
+from patmine_dist.patterns.tables import column_names, select, source_of
 from patmine_dist.rules.itemset_sources import Itemsets, from_sets, gathered
 from patmine_dist.rules.options import RuleOptions
-from patmine_dist.rules.subset_counts import Recounted, check_distinct
+from patmine_dist.rules.subset_counts import RECOUNT, Recounted, check_distinct
+
+
+def suited_to_saved(data: Any, options: RuleOptions) -> RuleOptions:
+    """Refuse sets that are not known to hold the counts of their subsets, and take over how they were mined.
+
+    Other sets than closed ones show any gap themselves, when a subset is looked up.
+    """
+    mined = source_of(data).provenance
+    if mined is None:
+        if options.kind == "closed":
+            raise InputError(
+                "These itemsets do not say how they were mined, and closed sets give wrong rules if any is "
+                f"missing. Mine them again with this version of patmine. Or: {RECOUNT}"
+            )
+        return options
+    faults = {
+        "are maximal": mined["kind"] == "maximal",
+        f"were mined with {option('min_len')}": mined["min_len"] > 1,
+        f"were mined with {option('require')}": mined["require"],
+        f"are of the kind {mined['kind']}, not {options.kind}": options.kind not in ("all", mined["kind"]),
+    }
+    for fault in (fault for fault, applies in faults.items() if applies):
+        raise InputError(f"These itemsets {fault}, so they cannot give these rules by themselves. {RECOUNT}")
+    lengths = [length for length in (options.max_len, mined["max_len"]) if length]
+    return replace(
+        options, kind=mined["kind"], max_len=max(min(lengths), options.min_len) if lengths else None
+    )
 
 
 def saved_records(data: Any, options: RuleOptions) -> tuple[RecordTable, Layout]:
@@ -60,7 +89,13 @@ def _saved_counts(block: Block, baskets: int | None) -> tuple[Int64s, Int64s]:
     return counts, np.where(counts > 0, totals, 0).astype(np.int64)
 
 
-def read_saved(listing: Database, options: RuleOptions) -> Itemsets:
+def read_saved(listing: Database, options: RuleOptions, mined: Provenance | None) -> Itemsets:
+    if (rows := (mined or {}).get("rows")) not in (None, found := listing.item_counts.totals.sum()):
+        raise InputError(
+            f"These are {found:,} itemsets, but {rows:,} were mined, and closed sets give wrong rules if "
+            f"any is missing. Give them all, with a threshold or {option('min_len')} for the rules. "
+            f"Or: {RECOUNT}"
+        )
     everything = np.ones(len(listing.item_counts.counts), bool)
     words = build_dictionary(
         listing.item_counts, np.ones_like(listing.item_counts.totals), everything, ~everything

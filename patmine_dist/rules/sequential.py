@@ -1,6 +1,5 @@
 """Sequential rules: a sequence without its last element, and then that element."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,24 +8,23 @@ import numpy as np
 import pyarrow as pa
 
 from patmine_dist.engine import top_k
-from patmine_dist.engine.arrays import as_sort_key, to_arrow
+from patmine_dist.engine.arrays import list_sort_key, to_arrow
 from patmine_dist.engine.batches import where
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.groups import mine_groups
 from patmine_dist.engine.growth.alphabet import Alphabet
 from patmine_dist.engine.growth.mining import Query, mine_growth
 from patmine_dist.engine.listing import Listing
-from patmine_dist.engine.pipeline import Sizes, add_counters
 from patmine_dist.engine.runner import Partitions, each
 from patmine_dist.errors import TooManyPatternsError, option
 from patmine_dist.kernels.growth.records import Lists
 from patmine_dist.kernels.growth.walker import Found
+from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.growth import Decode, querying, read_subject
 from patmine_dist.patterns.options import exact_number
-from patmine_dist.patterns.results import result_schema, sink_for
+from patmine_dist.patterns.results import result_schema, sink_for, streamed
 from patmine_dist.patterns.sequences import sequence_subject
-from patmine_dist.patterns.tables import materialised
 from patmine_dist.rules.batch import Rules
 from patmine_dist.rules.itemset_sources import gathered
 from patmine_dist.rules.measures import Counts, ratio_at_least
@@ -55,11 +53,6 @@ def sequential_rules(data: Any, **keywords: Any) -> Any:
     >>> sequential_rules(visits, min_count=2).select(["antecedent", "consequent", "confidence"]).to_pylist()
     [{'antecedent': [['tea']], 'consequent': ['jam'], 'confidence': 0.5}]
     """
-    return materialised(stream_sequential_rules(data, **keywords))
-
-
-def stream_sequential_rules(data: Any, **keywords: Any) -> Any:
-    """As `sequential_rules`, but in process it gives a `pyarrow.RecordBatchReader`."""
     options = SequentialRuleOptions(**keywords)
     subject = sequence_subject(data, options)
     ((_, sequence),) = subject.fields
@@ -70,8 +63,11 @@ def stream_sequential_rules(data: Any, **keywords: Any) -> Any:
     decode = subject.decode
 
     def mine(database: Database) -> Listing[pa.RecordBatch]:
-        alphabet, rules = (_most_frequent if options.top_k else _derive)(
-            database, query_of(database), options
+        query = query_of(database)
+        alphabet, rules = (
+            _most_frequent(database, query, options)
+            if options.top_k
+            else _derive(database, query, options)[:2]
         )
         return Listing(rules.map(each(partial(_result_rows, decode, alphabet, schema))))
 
@@ -80,10 +76,15 @@ def stream_sequential_rules(data: Any, **keywords: Any) -> Any:
         return sink.write(runner, rows, schema, "Listing rules")
 
 
+def stream_sequential_rules(data: Any, **keywords: Any) -> Any:
+    """As `sequential_rules`, but in process it gives a `pyarrow.RecordBatchReader`."""
+    return sequential_rules(data, **streamed(keywords))
+
+
 def _derive(
     database: Database, query: Query, options: SequentialRuleOptions
-) -> tuple[Alphabet, Partitions[Rules]]:
-    """Whatever the limits on time, both sides of a frequent sequence are frequent, and so are at hand."""
+) -> tuple[Alphabet, Partitions[Rules], Partitions[Baskets]]:
+    """The rules and their sequences. Whatever the limits on time, both sides rank above the whole."""
     try:
         alphabet, listing = mine_growth(database, query, options.max_patterns)
         keys = listing.map(
@@ -100,31 +101,42 @@ def _derive(
     rules = sequences.sets.map(each(partial(split_at_last_element, options.min_len)))
     for side in ("antecedents", "consequents"):
         rules = sequences.subset_counts.attach(rules, side)
-    return alphabet, rules.map(each(partial(_strong, options, dictionary.totals)))
+    return alphabet, rules.map(each(partial(_strong, options, dictionary.totals))), kept
 
 
 def _most_frequent(
     database: Database, query: Query, options: SequentialRuleOptions
 ) -> tuple[Alphabet, Partitions[Rules]]:
-    k, item_counts = options.top_k or 0, database.item_counts
+    """Rules rank as their sequences do, so the best of them come from the best sequences."""
+    k, group_count = options.top_k or 0, len(query.min_counts)
 
-    def attempt(min_counts: Int64s) -> tuple[tuple[Alphabet, Partitions[Rules]], Sizes]:
-        alphabet, rules = _derive(database, query._replace(min_counts=min_counts), options)
-        best = top_k.best_of(rules, k, _ranking, database.runner, len(min_counts)).persist("Deriving rules")
-        return (alphabet, best), best.map(each(_rules_by_group)).reduce(add_counters, "Counting rules")
+    def by_group(batches: Partitions[Baskets]) -> Int64s:
+        counts = batches.map(each(lambda keys: np.bincount(groups_of(keys), minlength=group_count)))
+        return counts.reduce(lambda parts: sum(parts, np.zeros(group_count, np.int64)), "Counting rules")
 
-    first = top_k.kth_item_counts(item_counts, item_counts.counts > 0, 1, distinct=False)
-    return top_k.descend(attempt, k, first, query.min_counts)
+    def best_among(count: int) -> tuple[Alphabet, Partitions[Rules], Partitions[Baskets]]:
+        alphabet, rules, sequences = _derive(
+            database, query._replace(goal=query.goal._replace(top_k=count)), options
+        )
+        return (
+            alphabet,
+            top_k.best_of(rules, k, _ranking, database.runner, group_count).persist("Deriving rules"),
+            sequences,
+        )
 
+    def attempt(count: int) -> tuple[Any, int]:
+        alphabet, best, sequences = best_among(count := 8 * count)  # Single items give no rule.
+        listed, found = by_group(sequences), by_group(best.map(each(lambda rules: rules.antecedents)))
+        return (alphabet, best) if ((found >= k) | (listed < count)).all() else None, int(listed.sum())
 
-def _rules_by_group(rules: Rules) -> Sizes:
-    counts = np.bincount(groups_of(rules.antecedents)).tolist()
-    return Counter({(group, 0): count for group, count in enumerate(counts) if count})
+    return top_k.widen(attempt, k, (lambda: best_among(0)[:2]) if options.has_count_threshold else None)
 
 
 def _ranking(rules: Rules) -> tuple[Int64s, list[pa.Array]]:
-    """By count, then the shorter and smaller antecedent and consequent."""
-    keys = [to_arrow(-rules.freq), *as_sort_key(rules.antecedents), *as_sort_key(rules.consequents)]
+    sides = Lists.concatenate([codes_of(rules.antecedents), codes_of(rules.consequents)])
+    alternating = sides.take(np.arange(2 * len(rules.freq)).reshape(2, -1).T.ravel())
+    starts = alternating.starts[::2].copy()
+    keys = [to_arrow(-rules.freq), to_arrow(np.diff(starts)), list_sort_key(starts, alternating.values)]
     return groups_of(rules.antecedents), keys
 
 

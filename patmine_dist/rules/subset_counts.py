@@ -12,6 +12,11 @@ from patmine_dist.kernels.itemsets.lookup import SetIndex, counts_of, index_sets
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.rules.batch import Rules
 
+RECOUNT = (
+    f"Count them in their baskets, with {option('itemsets')}: `patmine rules BASKETS --itemsets SETS`, or "
+    "association_rules(baskets, sets)."
+)
+
 
 class SubsetCounts(Protocol):
     def attach(self, rules: Partitions[Rules], side: str) -> Partitions[Rules]:
@@ -21,12 +26,8 @@ class SubsetCounts(Protocol):
 def with_counts(rules: Rules, side: str, counts: Int64s) -> Rules:
     if (counts < rules.freq).any():
         raise InputError(
-            "Rules need the count of every subset, and these itemsets lack some, or give one a lower "
-            "count than "
-            f"its superset. Give the "
-            f"baskets as the input, and the itemsets as {option('itemsets')}. Closed sets that were "
-            "mined without "
-            "--min-len and --require can also stand alone, with --kind closed."
+            "Rules need the count of every subset, and these itemsets lack some, or give one a lower count "
+            f"than its superset. {RECOUNT}"
         )
     changes: dict[str, Any] = {side: getattr(rules, side)._replace(weights=counts)}
     return rules._replace(**changes)

@@ -79,3 +79,19 @@ def test_an_unreadable_file_is_named(patmine, folder, spark, tmp_path_factory, o
     (source / "b.parquet").write_bytes((source / "a.parquet").read_bytes()[:-20])
     run = patmine("itemsets", source, "--min-count", 1, "-o", "out", "--overwrite", *options)
     assert (run.status, "b.parquet" in run.err.splitlines()[-1]) == (2, True)
+
+
+def test_the_next_run_removes_the_draft_of_a_killed_one(folder, patmine):
+    with start(folder, "endless.dat", "--min-count", "1", "--kind", "closed") as run:
+        try:
+            while run.poll() is None and not any(folder.glob(".patmine-*/lock")):
+                time.sleep(0.01)
+            run.send_signal(signal.SIGSTOP)
+            assert (
+                patmine("itemsets", "baskets.dat", "--min-count", 2, "-o", "out", "--overwrite").status == 0
+            )
+            assert any(folder.glob(".patmine-*")), "a run that is alive keeps its draft"
+        finally:
+            run.kill()
+    assert patmine("itemsets", "baskets.dat", "--min-count", 2, "-o", "out", "--overwrite").status == 0
+    assert not any(folder.glob(".patmine-*"))

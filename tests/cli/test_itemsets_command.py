@@ -122,3 +122,10 @@ def test_an_input_without_rows_gives_an_empty_result_and_a_warning(patmine):
     run = patmine(*AT_TWO, "--where", "line > 100")
     assert (run.status, run.rows) == (0, [])
     assert "Warning: The input has no rows that meet --where" in run.err
+
+
+def test_top_k_prints_every_group(patmine, tmp_path):
+    (tmp_path / "sales.csv").write_text("r,region,item\n1,a,x\n1,a,y\n2,a,x\n3,b,x\n3,b,z\n4,c,y\n")
+    columns = "--basket-col", "r", "--item-col", "item", "--group-by", "region"
+    rows = patmine("itemsets", "sales.csv", *columns, "--top-k", 2).rows
+    assert sorted(row[0] for row in rows) == ["a", "a", "b", "b", "c"]

@@ -68,6 +68,17 @@ def test_equal_to_mllib_on_real_baskets(spark, data_dir):
     )
 
 
+def test_a_saved_model_is_replaced_only_on_request(spark, tmp_path):
+    baskets = spark.createDataFrame([(basket,) for basket in letters("ab", "a")], "items array<string>")
+    path = str(tmp_path / "model")
+    FPGrowth(minSupport=0.9).fit(baskets).save(path)
+    model = FPGrowth(minSupport=0.1).fit(baskets)
+    with pytest.raises(Exception, match="already exists"):
+        model.save(path)
+    model.write().overwrite().save(path)
+    assert FPGrowthModel.load(path).freqItemsets.count() == 3
+
+
 def test_a_model_outlives_its_input_and_follows_its_confidence(spark, tmp_path):
     path = str(tmp_path / "in")
     spark.createDataFrame([(basket,) for basket in letters("ab", "a")], "items array<string>").write.parquet(

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from contextlib import nullcontext
 
 import pyarrow as pa
 import pytest
@@ -12,7 +11,7 @@ from hypothesis import strategies as st
 from patmine_dist import TooManyPatternsError, count_itemsets, frequent_itemsets, recount_itemsets
 from patmine_dist.engine.tuning import tuned
 from tests.oracles import itemsets as oracle
-from tests.results import counts_of, cut_up, rows_of
+from tests.results import WAYS, counts_of, cut_up, rows_of
 
 COMBINATIONS = [
     (algorithm, kind)
@@ -21,7 +20,7 @@ COMBINATIONS = [
     if algorithm != "apriori" or kind in ("all", "generators")
 ]
 TUNINGS = [
-    nullcontext,
+    WAYS["plain"],
     cut_up,
     lambda: cut_up(always_project=False),
     lambda: cut_up(pair_cells=4000, task_cells=10**6),
@@ -174,3 +173,16 @@ def test_recount_equals_brute_force(seed):
         )
     assert counts_of(everywhere, "g") == {(g, items): counts[g][items] for g in set(groups) for items in sets}
     assert counts_of(own, "g") == {(g, items): counts[g][items] for g, items in asked}
+
+
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
+@pytest.mark.parametrize("seed", range(25))
+def test_twins_that_the_search_leaves_out_change_nothing(kind, seed):
+    rng = random.Random(seed)
+    family_of, options = [rng.choice([0, 0, 1, 2, 3]) for _ in range(11)], random_options(rng)
+    families = [rng.sample(range(4), rng.randint(1, 4)) for _ in range(rng.choice([2, 9]))]
+    baskets = [[item for item in range(11) if family_of[item] in held] for held in families]
+    options |= {"top_k": rng.randint(1, 3)} if kind == "all" else {}
+    with rng.choice(TUNINGS)(), tuned(long_basket=0):
+        found = counts_of(frequent_itemsets(baskets, min_count=1, kind=kind, **options))
+    assert found == oracle.itemsets(baskets, 1, kind=kind, **options)

@@ -23,8 +23,8 @@ def by_definition(data, weights, min_count, limits, min_confidence=0, min_lift=0
                 rules[pattern[:-1], pattern[-1]] = freq, left, right, total
 
     def rank(rule):
-        steps = [(item, place == 0) for element in rule[0] for place, item in enumerate(element)]
-        return -rules[rule][0], len(steps), steps, len(rule[1]), rule[1]
+        steps = [(item, place == 0) for element in (*rule[0], rule[1]) for place, item in enumerate(element)]
+        return -rules[rule][0], len(steps), steps
 
     return {rule: rules[rule] for rule in sorted(rules, key=rank)[:top_k]}
 

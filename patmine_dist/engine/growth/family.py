@@ -22,6 +22,8 @@ from patmine_dist.kernels.growth.walker import Found, Goal, Walker
 from patmine_dist.kernels.spilling import on_disk
 from patmine_dist.progress import check_cancelled
 
+_CHECKED_RECORDS = 4
+
 
 @dataclass(frozen=True)
 class Growth:
@@ -76,10 +78,22 @@ class Growth:
         with closing(pool.work()) as work:
             for units in work:
                 if group := ground.group(int(units.groups[0])):
+                    if group is not walker.group:
+                        self._check_records(group.records, int(min_counts[group.number]))
                     for _ in walker.walk_units(group, units, int(min_counts[group.number])):
                         self._check(walker)
                         pool.feed_from(walker)
                         yield walker
+
+    def _check_records(self, records: Records, min_count: int) -> None:
+        """A record that reaches the threshold by itself makes all its parts frequent."""
+        goal = self.goal
+        if not self.limit or goal.kind != "all" or goal.top_k or goal.min_len > 1:
+            return
+        rows = np.flatnonzero((records.weights >= min_count) & (records.lengths <= goal.max_len))
+        for row in rows[np.argsort(-records.lengths[rows])[:_CHECKED_RECORDS]].tolist():
+            if self.walking.grower.parts_of(records.between(row, row + 1)) > self.limit:
+                raise too_many_patterns(self.limit)
 
     def _check(self, walker: Walker) -> None:
         check_cancelled()

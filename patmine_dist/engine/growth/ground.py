@@ -14,7 +14,8 @@ from patmine_dist.kernels.buffers import Buffers
 from patmine_dist.kernels.growth.grower import Grower
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.growth.walker import Found, Goal, Group, Units, Walker
-from patmine_dist.kernels.spilling import Allocator
+from patmine_dist.kernels.positions import check_positions
+from patmine_dist.kernels.spilling import Allocator, in_memory
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import check_cancelled
 
@@ -45,7 +46,7 @@ class Walking(NamedTuple):
 class Ground:
     """Each group is prepared once, by the first thread that needs it."""
 
-    def __init__(self, walking: Walking, records: Records, empty: Allocator = np.empty) -> None:
+    def __init__(self, walking: Walking, records: Records, empty: Allocator = in_memory) -> None:
         is_sorted = not (np.diff(records.groups) < 0).any()
         self.records = records if is_sorted else records.take(np.argsort(records.groups, kind="stable"))
         self.walking, self.empty = walking, empty
@@ -62,6 +63,7 @@ class Ground:
         with self._lock:
             if number not in self._groups:
                 records = self.records.between(first, end)
+                check_positions(len(records.labels) + len(records.weights), "labels and records")
                 prepared = self.walking.grower.prepare(records, label_count, self.empty)
                 if len(self._groups) > 64:  # the threads have moved on from most of them
                     self._groups.clear()

@@ -26,7 +26,7 @@ from patmine_dist.kernels.itemsets.baskets import (
 )
 from patmine_dist.kernels.itemsets.miner import Goal, Miner, Units
 from patmine_dist.kernels.itemsets.pairs import ROW_CELLS
-from patmine_dist.kernels.spilling import Allocator, on_disk
+from patmine_dist.kernels.spilling import Allocator, in_memory, on_disk
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.progress import check_cancelled
 
@@ -36,7 +36,7 @@ _CELLS_WORTH_MERGING = 1 << 22  # beyond the processor's caches, merging costs m
 class Indexed:
     """A database with its occurrence lists. Making them where it is mined is cheaper than sending them."""
 
-    def __init__(self, baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> None:
+    def __init__(self, baskets: Baskets, item_count: int, empty: Allocator = in_memory) -> None:
         self.baskets, self._item_count = baskets, item_count
         self.empty = empty  # where the search keeps its conditional databases
         self._occurrences: Occurrences | None = None

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,16 +10,18 @@ import pyarrow as pa
 
 from patmine_dist.engine import top_k
 from patmine_dist.engine.arrays import as_sort_key, find_rows, to_arrow
+from patmine_dist.engine.batches import where
 from patmine_dist.engine.database import Database
 from patmine_dist.engine.dictionary import Dictionary, build_dictionary
 from patmine_dist.engine.itemsets.apriori import apriori
 from patmine_dist.engine.itemsets.family import Itemsets
 from patmine_dist.engine.itemsets.generators import keep_generators
+from patmine_dist.engine.itemsets.twins import Twins, find_twins
 from patmine_dist.engine.listing import Listing, too_many_patterns
 from patmine_dist.engine.pipeline import Search, Sizes, add_counters
-from patmine_dist.engine.runner import Partitions, each
+from patmine_dist.engine.runner import Partitions, each, each_many
 from patmine_dist.engine.tuning import current_tuning
-from patmine_dist.kernels.itemsets.baskets import Baskets, sum_rows, take
+from patmine_dist.kernels.itemsets.baskets import Baskets, sum_rows
 from patmine_dist.kernels.itemsets.miner import Goal
 from patmine_dist.kernels.structs import Int64s
 
@@ -32,6 +33,7 @@ class Query(NamedTuple):
     min_counts: Int64s  # per group of the item counts
     required: pa.Array
     excluded: pa.Array
+    twins: Twins | None = None  # if the search may leave some of them out
 
 
 def relevant(database: Database, query: Query) -> Database:
@@ -41,7 +43,7 @@ def relevant(database: Database, query: Query) -> Database:
 
 def mine_itemsets(database: Database, query: Query, limit: int) -> tuple[Dictionary, Listing[Baskets]]:
     """The database must be the `relevant` one."""
-    if _is_direct(query.goal):
+    if _is_direct(query := _with_twins(database, query)):
         dictionary, search = planned_search(database, query)
         return dictionary, search.list_up_to(limit)
     dictionary, found = _mine_indirectly(database, query, limit)
@@ -54,14 +56,23 @@ def mine_itemsets(database: Database, query: Query, limit: int) -> tuple[Diction
 
 def count_by_size(database: Database, query: Query) -> Sizes:
     database = relevant(database, query)
-    if _is_direct(query.goal):
+    if _is_direct(query := _with_twins(database, query)):
         return planned_search(database, query)[1].count()
     return count_found(*_mine_indirectly(database, query, _MOST_CANDIDATES))
 
 
-def _is_direct(goal: Goal) -> bool:
+def _is_direct(query: Query) -> bool:
     """Whether what the depth-first search reports is the result."""
-    return not goal.top_k and goal.kind != "generators" and goal.algorithm != "apriori"
+    goal = query.goal
+    return not (goal.top_k or query.twins) and goal.kind != "generators" and goal.algorithm != "apriori"
+
+
+def _with_twins(database: Database, query: Query) -> Query:
+    goal = query.goal
+    if goal.kind == "generators" or goal.algorithm == "apriori" or (goal.kind == "all" and not goal.top_k):
+        return query
+    optional = _eligible(database, query) & ~_is_among(database, query.required)
+    return query._replace(twins=find_twins(database, query.min_counts, optional))
 
 
 def _is_among(database: Database, values: pa.Array) -> Any:
@@ -73,6 +84,11 @@ def _eligible(database: Database, query: Query) -> Any:
     item_counts, eligible = database.item_counts, ~_is_among(database, query.excluded)
     if query.goal.kind == "generators":
         eligible &= item_counts.counts < item_counts.totals[item_counts.entry_groups]
+    if query.twins:
+        # One of the top k has at most k more items than it must. With a later twin, k others would beat it.
+        goal = query.goal
+        needed = 2 * goal.top_k + goal.min_len + len(query.required) if goal.kind == "all" else 1
+        eligible &= query.twins.places < needed
     return eligible
 
 
@@ -100,7 +116,9 @@ def _mine_indirectly(database: Database, query: Query, limit: int) -> tuple[Dict
         database.item_counts, _eligible(database, query), goal.top_k, distinct=goal.kind == "closed"
     )
     found: Partitions[Baskets]
-    if goal.kind == "generators" or goal.algorithm == "apriori":
+    if query.twins and goal.kind == "maximal":  # the threshold defines them
+        dictionary, found = _list_and_filter(database, query, limit)
+    elif goal.kind == "generators" or goal.algorithm == "apriori" or (query.twins and goal.kind == "closed"):
         dictionary, found = _descend(database, query, kth)
     else:
         # Single items, or their closures, already fill the top k unless an option rules them out.
@@ -123,8 +141,9 @@ def _descend(
     database: Database, query: Query, first_counts: Int64s
 ) -> tuple[Dictionary, Partitions[Baskets]]:
     def attempt(min_counts: Int64s) -> tuple[tuple[Dictionary, Partitions[Baskets]], Sizes]:
-        lowered = query._replace(goal=query.goal._replace(top_k=0), min_counts=min_counts)
-        dictionary, found = _list_and_filter(database, lowered, _MOST_CANDIDATES)
+        dictionary, found = _list_and_filter(
+            database, query._replace(min_counts=min_counts), _MOST_CANDIDATES
+        )
         kept = found.persist("Mining")
         return (dictionary, kept), count_found(dictionary, kept)
 
@@ -133,38 +152,38 @@ def _descend(
 
 
 def _list_and_filter(database: Database, query: Query, limit: int) -> tuple[Dictionary, Partitions[Baskets]]:
-    """Apriori and the generators need the small sets too, so `min_len` and required items apply last."""
-    runner, unfiltered = (
-        database.runner,
-        query._replace(goal=query.goal._replace(min_len=1), required=query.required[:0]),
-    )
-    if query.goal.algorithm == "apriori":
+    """All that reach the threshold. The small sets are needed too, so lengths and `require` apply last."""
+    goal, runner, limit = query.goal, database.runner, max(limit, _MOST_CANDIDATES)
+    any_length = query._replace(goal=goal._replace(min_len=1, top_k=0))
+    unfiltered = any_length._replace(required=query.required[:0], twins=None)
+    if goal.algorithm == "apriori":
         dictionary = _dictionary(database, unfiltered)
         found = runner.local.scatter(list(apriori(database, dictionary, unfiltered.goal)))
+    elif query.twins:
+        dictionary, (searched, search) = (
+            _dictionary(database, unfiltered),
+            planned_search(database, any_length),
+        )
+        restore = query.twins.restorer(database, searched, dictionary)
+        found = search.list_up_to(limit).persist("Mining").map(each_many(restore))
     else:
         dictionary, search = planned_search(database, unfiltered)
-        found = keep_generators(runner, search.list_up_to(max(limit, _MOST_CANDIDATES)).persist("Mining"))
-    is_required = dictionary.is_among(query.required)
-    min_len, required = query.goal.min_len, len(query.required)
+        found = keep_generators(runner, search.list_up_to(limit).persist("Mining"))
+    is_required, required = dictionary.is_among(query.required), len(query.required)
 
     def select(sets: Baskets) -> Baskets:
-        return take(
-            sets,
-            np.flatnonzero((sets.lengths >= min_len) & (sum_rows(sets, is_required[sets.items]) == required)),
-        )
+        fits = (sets.lengths >= goal.min_len) & (sets.lengths <= goal.max_len)
+        return where(sets, fits & (sum_rows(sets, is_required[sets.items]) == required))
 
-    return dictionary, found.map(each(select)) if min_len > 1 or required else found
+    return dictionary, found.map(each(select))
+
+
+def sizes_of(dictionary: Dictionary, sets: Baskets) -> Sizes:
+    shapes, counts = np.unique(dictionary.group_of(sets) << 32 | sets.lengths, return_counts=True)
+    return Counter(
+        {divmod(shape, 1 << 32): n for shape, n in zip(shapes.tolist(), counts.tolist(), strict=True)}
+    )
 
 
 def count_found(dictionary: Dictionary, found: Partitions[Baskets]) -> Sizes:
-    def sizes(batches: Iterator[Baskets]) -> Iterator[Sizes]:
-        for sets in batches:
-            shapes, counts = np.unique(dictionary.group_of(sets) << 32 | sets.lengths, return_counts=True)
-            yield Counter(
-                {
-                    divmod(shape, 1 << 32): count
-                    for shape, count in zip(shapes.tolist(), counts.tolist(), strict=True)
-                }
-            )
-
-    return found.map(sizes).reduce(add_counters, "Counting patterns")
+    return found.map(each(partial(sizes_of, dictionary))).reduce(add_counters, "Counting patterns")

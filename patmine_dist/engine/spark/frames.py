@@ -14,6 +14,7 @@ from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import ArrayType, DataType, StringType, StructField, StructType
 
 from patmine_dist.engine.arrays import decoded
+from patmine_dist.engine.provenance import COLUMN, KEY, Provenance, as_text, parse_provenance, with_row_count
 from patmine_dist.engine.runner import Partitions, Runner, each
 from patmine_dist.engine.spark.resources import runs_here
 from patmine_dist.engine.spark.runner import SparkPartitions, SparkRunner, named_jobs, spark_schema
@@ -36,6 +37,11 @@ class FrameSource(Source):
     @property
     def column_names(self) -> list[str]:
         return self.frame.columns
+
+    @property
+    def provenance(self) -> Provenance | None:
+        marks = (field.metadata.get(KEY, "") for field in self.frame.schema if field.name == COLUMN)
+        return parse_provenance(next(marks, ""))
 
     def select(self, columns: Sequence[str], types: Mapping[str, str] | None = None) -> LazyTable:
         origin = vars(self.frame).get(ORIGIN)
@@ -83,6 +89,11 @@ def schema_of(frame: DataFrame) -> pa.Schema:
     return pa.schema(fields)
 
 
+def marked(frame: DataFrame, schema: pa.Schema) -> DataFrame:
+    """With the provenance of the schema."""
+    return frame.withMetadata(COLUMN, {KEY: text.decode()}) if (text := as_text(schema)) else frame
+
+
 def plain_names(count: int) -> list[str]:
     """Stand-ins for the user's column names, since `mapInArrow` cannot take one with a dot in it."""
     return [f"c{place}" for place in range(count)]
@@ -99,12 +110,15 @@ def lazy_frame(spark: SparkSession, batches: Partitions[pa.RecordBatch], schema:
                 [decoded(batch, plain) for batch in batches.collect("Listing the rows")]
             )
             frame = spark.createDataFrame(table.combine_chunks(), spark_schema(plain))
-            return frame.coalesce(1).toDF(*schema.names)
-    return SparkRunner(spark).host(batches).as_rows(plain, spark_schema(plain)).toDF(*schema.names)
+            return marked(frame.coalesce(1).toDF(*schema.names), schema)
+    return marked(
+        SparkRunner(spark).host(batches).as_rows(plain, spark_schema(plain)).toDF(*schema.names), schema
+    )
 
 
 def result_frame(spark: SparkSession, batches: Partitions[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
     """Persisted batches as a DataFrame that outlives the call, its input and any executor."""
+    schema = with_row_count(schema, lambda: batches.map(each(len)).reduce(sum, "Counting patterns"))
     if not isinstance(batches, SparkPartitions):
         return lazy_frame(spark, batches, schema)
     held = hold(batches.as_chunks())

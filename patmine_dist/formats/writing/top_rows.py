@@ -38,12 +38,7 @@ class TopRowsSink(Sink):
     then_by: Order
 
     def write_batches(
-        self,
-        runner: Runner,
-        batches: Partitions[pa.RecordBatch],
-        schema: pa.Schema,
-        name: str,
-        is_final: bool,
+        self, runner: Runner, batches: Partitions[pa.RecordBatch], schema: pa.Schema, name: str
     ) -> TopRows:
         counted = batches.map(
             each(lambda batch: (pa.Table.from_batches([decoded(batch, schema)]), len(batch)))

@@ -10,6 +10,7 @@ from patmine_dist.kernels.graphs import closure, induced, legs
 from patmine_dist.kernels.graphs.adjacency import Adjacency, to_adjacency
 from patmine_dist.kernels.graphs.codes import distinct_parts
 from patmine_dist.kernels.graphs.embeddings import Graphs, Subgraph, enter_bucket, find_holders
+from patmine_dist.kernels.graphs.subtrees import distinct_subtrees
 from patmine_dist.kernels.growth.grower import Grower
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.growth.state import Walk
@@ -64,3 +65,6 @@ class GSpan(Grower):
 
     def implied_patterns(self, code: Int64s, min_len: int) -> int:
         return 0 if self.is_induced else distinct_parts(code, min_len)
+
+    def parts_of(self, record: Records) -> int:
+        return 0 if self.is_induced else distinct_subtrees(record.labels, record.links)

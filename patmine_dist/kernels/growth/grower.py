@@ -53,3 +53,7 @@ class Grower(ABC):
         It makes a hopeless job fail early.
         """
         return 0
+
+    def parts_of(self, record: Records) -> int:
+        """A lower bound on the patterns that one record holds, of any size."""
+        return 0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patmine_dist.kernels.itemsets.baskets import starts_of
-from patmine_dist.kernels.spilling import Allocator
+from patmine_dist.kernels.spilling import Allocator, in_memory
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 
@@ -70,8 +70,8 @@ class Records(NamedTuple):
     marks: Int64s  # the record's position among the ids, or its weight signed by its class
 
     @staticmethod
-    def concatenate(parts: Sequence["Records"], empty: Allocator = np.empty) -> "Records":
-        if len(parts) == 1 and empty is np.empty:
+    def concatenate(parts: Sequence["Records"], empty: Allocator = in_memory) -> "Records":
+        if len(parts) == 1 and empty is in_memory:
             return parts[0]
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         columns = zip(*(part[1:] for part in [NO_RECORDS, *parts]), strict=True)

@@ -7,14 +7,14 @@ import numpy as np
 
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.buffers import Buffers
-from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED
+from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED, room_for
 from patmine_dist.kernels.growth import state
 from patmine_dist.kernels.growth.grower import Grower
 from patmine_dist.kernels.growth.records import Lists, Records
 from patmine_dist.kernels.growth.reporter import FACTS
 from patmine_dist.kernels.growth.scores import SUPPORT
 from patmine_dist.kernels.itemsets.baskets import starts_of
-from patmine_dist.kernels.spilling import on_disk
+from patmine_dist.kernels.spilling import in_memory, on_disk
 from patmine_dist.kernels.structs import Int64s, StructStack, int64s_at
 
 KINDS = {"all": state.ALL, "closed": state.CLOSED, "maximal": state.MAXIMAL}
@@ -170,12 +170,12 @@ class Walker:
 
     def _enlarge(self, level: Any, records: Records) -> None:
         wanted = self.walk.room_wanted
-        self.words += max(2 * wanted, self.buffers.frame_words // 8) - level.room
-        level.room = max(2 * wanted, self.buffers.frame_words // 8)
+        room, words = room_for(wanted, max(2 * wanted, self.buffers.frame_words // 8), self.buffers)
+        self.words, level.room = self.words + room - level.room, room
         touched = 4 * self.words  # half of the room, in bytes
         if touched > max(2 * self.memory, _BYTES_PER_CELL * len(records.labels)):
             raise InputError(
                 f"The patterns occur in so many ways that tracking them needs over {touched >> 20:,} MB. "
                 f"Set {option('max_len')}, raise the threshold, or make the labels more specific."
             )
-        level.memory = (on_disk if touched > self.memory else np.empty)(level.room, np.int64)
+        level.memory = (on_disk if touched > self.memory else in_memory)(words, np.int64)

@@ -9,8 +9,9 @@ from patmine_dist.kernels.compiling import kernel
 from patmine_dist.kernels.itemsets.forms import rows
 from patmine_dist.kernels.lanes import LANES
 from patmine_dist.kernels.machine import pointer, skip
+from patmine_dist.kernels.positions import check_positions
 from patmine_dist.kernels.sorting import sort_distinct
-from patmine_dist.kernels.spilling import Allocator
+from patmine_dist.kernels.spilling import Allocator, in_memory
 from patmine_dist.kernels.structs import Int32s, Int64s
 
 
@@ -86,7 +87,7 @@ def _widen(lengths: Any, items: Any, weights: Any) -> Baskets:
     return Baskets(starts_of(lengths), items.astype(np.int32), weights.astype(np.int64))
 
 
-def concatenate(blocks: Sequence[Baskets], empty: Allocator = np.empty) -> Baskets:
+def concatenate(blocks: Sequence[Baskets], empty: Allocator = in_memory) -> Baskets:
     rows, cells = starts_of([len(b.weights) for b in blocks]), starts_of([len(b.items) for b in blocks])
     joined = Baskets(empty(rows[-1] + 1, np.int64), empty(cells[-1], np.int32), empty(rows[-1], np.int64))
     joined.starts[0] = 0
@@ -148,6 +149,7 @@ def _merge_into(target: Baskets, table: Int32s, row_count: int, source: Baskets)
 
 def allocate(row_count: int, item_count: int) -> tuple[Baskets, Int32s]:
     """Room for rows to be written, and a hash table for merging them."""
+    check_positions(row_count, "baskets")
     empty = Baskets(
         np.zeros(row_count + 1, np.int64), np.empty(item_count + 1, np.int32), np.empty(row_count, np.int64)
     )
@@ -185,7 +187,8 @@ def _deliver(baskets: Baskets, item_count: int, starts: Int64s, lists: Int32s) -
     )
 
 
-def deliver_occurrences(baskets: Baskets, item_count: int, empty: Allocator = np.empty) -> Occurrences:
+def deliver_occurrences(baskets: Baskets, item_count: int, empty: Allocator = in_memory) -> Occurrences:
+    check_positions(len(baskets.weights), "baskets")
     starts, lists = np.empty(item_count + 2, np.int64), empty(len(baskets.items), np.int32)
     _deliver(baskets, item_count, starts, lists)
     return Occurrences(starts[:-1], lists)

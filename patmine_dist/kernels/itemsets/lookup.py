@@ -7,6 +7,7 @@ import numpy as np
 from patmine_dist.kernels.compiling import inlined, kernel, routine
 from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.machine import pointer, prefetch, shift_right, skip
+from patmine_dist.kernels.positions import check_positions
 from patmine_dist.kernels.sorting import clear_hash_table, equal, first_slot, mix
 from patmine_dist.kernels.structs import Int32s, Int64s
 
@@ -68,6 +69,7 @@ def _fill(sets: Baskets, table: Int32s) -> int:
 
 
 def index_sets(sets: Baskets) -> SetIndex:
+    check_positions(len(sets.weights), "itemsets")
     table = np.empty(2 << len(sets.weights).bit_length(), np.int32)
     return SetIndex(sets, table, _fill(sets, table))
 

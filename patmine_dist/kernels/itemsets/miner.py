@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patmine_dist.kernels.buffers import Buffers
-from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED
+from patmine_dist.kernels.frames import DONE, NEEDS_ROOM, PAUSED, room_for
 from patmine_dist.kernels.itemsets import hypercubes, search, state
 from patmine_dist.kernels.itemsets.baskets import Baskets, Occurrences, longest_row
 from patmine_dist.kernels.itemsets.reporter import RECORD_HEAD, TALLY_SIDE, Reporter
@@ -116,8 +116,8 @@ class Miner:
                 status := search.resume(progress, reporter, self.frames[0], *optional_forms)
             ) == NEEDS_ROOM:
                 child = self.frames[progress.depth + 1]
-                # Untouched pages are free.
-                child.room = max(3 * progress.room_wanted, self.buffers.frame_words)
-                memory = self.empty(child.room + LANES, np.int64)
+                wanted = progress.room_wanted
+                child.room, words = room_for(wanted, max(3 * wanted, self.buffers.frame_words), self.buffers)
+                memory = self.empty(words + LANES, np.int64)
                 child.memory = memory[-memory.ctypes.data // 8 % LANES :]  # from the start of a cache line
             yield reporter.records[: reporter.records_end]

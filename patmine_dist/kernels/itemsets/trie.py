@@ -7,6 +7,7 @@ import numpy as np
 from patmine_dist.kernels.compiling import inlined, kernel
 from patmine_dist.kernels.itemsets.baskets import Baskets, starts_of
 from patmine_dist.kernels.machine import pointer, skip
+from patmine_dist.kernels.positions import check_positions
 from patmine_dist.kernels.sorting import clear_hash_table, first_slot, mix
 from patmine_dist.kernels.structs import Int32s, Int64s
 
@@ -51,6 +52,7 @@ def _insert(sets: Baskets, edges: Int64s, table: Int32s, set_nodes: Int32s) -> i
 
 def build_trie(sets: Baskets, item_count: int) -> Trie:
     """Each set must be ascending."""
+    check_positions(len(sets.items), "items of itemsets")
     edges, set_nodes = np.empty(len(sets.items), np.int64), np.empty(len(sets.weights), np.int32)
     edges = edges[: _insert(sets, edges, np.empty(2 << len(sets.items).bit_length(), np.int32), set_nodes)]
     order = np.argsort(edges)

@@ -14,6 +14,7 @@ from patmine_dist.kernels.sequences.events import OPENS_ELEMENT, Prefix, find_ho
 from patmine_dist.kernels.structs import Int32s
 
 _NEVER = 2**62  # a stamp that keeps a label from being counted
+_CHILDREN_PER_HOLDER = 3
 
 
 @routine
@@ -36,10 +37,19 @@ def _holds(own: Sequences, walk: Walk, place: int, element: int) -> bool:
 
 
 @routine
-def _match(own: Sequences, walk: Walk, record: int, count: int, to_the_end: bool, places: Int32s) -> None:
-    """Write, for each element, where the earliest match of those before it ends, and where the
-    latest match of it and the rest begins: within the record, or within its earliest match.
-    """
+def _list_heads(own: Sequences, walk: Walk, prefix: Prefix) -> int:
+    """Write the step that opens each element of the pattern, and count them."""
+    count = 0
+    for step in range(prefix.depth):
+        own.heads[count] = step
+        count += walk.code[step] & OPENS_ELEMENT
+    own.heads[count] = prefix.depth
+    return count
+
+
+@routine
+def _match_earliest(own: Sequences, walk: Walk, record: int, count: int, places: Int32s) -> int:
+    """Write, for each element, where the earliest match of those before it ends. Returns that of all."""
     cells, place = own.cells, own.beginnings[2 * record] + 1
     for element in range(count):
         places[2 * element] = place
@@ -50,6 +60,15 @@ def _match(own: Sequences, walk: Walk, record: int, count: int, to_the_end: bool
             while cells[place] >> 2 != walk.code[element] >> 1:
                 place += 1
         place = _next_element(cells, place)
+    return place
+
+
+@routine
+def _match(own: Sequences, walk: Walk, record: int, count: int, to_the_end: bool, places: Int32s) -> None:
+    """Also write, for each element, where the latest match of it and the rest begins: within the record,
+    or within its earliest match.
+    """
+    cells, place = own.cells, _match_earliest(own, walk, record, count, places)
     places[2 * count + 1] = own.beginnings[2 * record + 2]
     if to_the_end:
         place = own.beginnings[2 * record + 2]
@@ -88,11 +107,7 @@ def _can_insert(own: Sequences, walk: Walk, prefix: Prefix, for_good: bool, spar
 
     `for_good` asks for more: that it still fits after any extension of the prefix.
     """
-    count = 0
-    for step in range(prefix.depth):
-        own.heads[count] = step
-        count += walk.code[step] & OPENS_ELEMENT
-    own.heads[count] = prefix.depth
+    count = _list_heads(own, walk, prefix)
     table, holder_count, matched = own.matches, find_holders(own, walk, prefix), 0
 
     for slot in range(2 * count - 1, -1, -1):
@@ -135,6 +150,32 @@ def _can_insert(own: Sequences, walk: Walk, prefix: Prefix, for_good: bool, spar
 def is_absorbed_for_good(own: Sequences, walk: Walk, prefix: Prefix) -> bool:
     """BackScan: whether neither the prefix nor any extension of it can be closed."""
     return _can_insert(own, walk, prefix, True, 0)
+
+
+@routine
+def drop_absorbed_children(own: Sequences, walk: Walk, prefix: Prefix) -> None:
+    """A new element is absorbed for good if one item comes just before it in all its holders.
+
+    One scan tells this for all children. That pays in few long records, where each check would read one.
+    """
+    holder_count = find_holders(own, walk, prefix) if prefix.child_count > _CHILDREN_PER_HOLDER else 1
+    if prefix.child_count <= _CHILDREN_PER_HOLDER * holder_count:
+        return
+    count, first_stamp, predecessors = _list_heads(own, walk, prefix), own.stamp + 1, own.met
+    for holder in range(holder_count):
+        record, last = walk.holders[holder] + 0, -1
+        own.stamp += 1
+        first = _match_earliest(own, walk, record, count, own.matches)
+        for place in range(first, own.beginnings[2 * record + 2]):
+            label = own.cells[place] >> 2
+            if own.seen[label] < own.stamp:
+                agrees = own.seen[label] < first_stamp or predecessors[label] == last
+                predecessors[label], own.seen[label] = last if agrees else -1, own.stamp
+            if own.cells[place] & ENDS_ELEMENT:
+                last = label
+    for child in range(prefix.child_count):
+        if prefix.steps[child] & OPENS_ELEMENT and predecessors[prefix.steps[child] >> 1] >= 0:
+            prefix.supports[child] = 0
 
 
 @routine

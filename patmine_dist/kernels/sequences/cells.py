@@ -10,7 +10,7 @@ import numpy as np
 
 from patmine_dist.kernels.compiling import kernel
 from patmine_dist.kernels.growth.records import Records
-from patmine_dist.kernels.sequences.events import Extensions, check_size, with_scratch
+from patmine_dist.kernels.sequences.events import Extensions, with_scratch
 from patmine_dist.kernels.spilling import Allocator
 from patmine_dist.kernels.structs import Int32s, Int64s, struct
 
@@ -71,7 +71,6 @@ def _fill(records: Records, cells: Int32s, beginnings: Int32s, last_record: Int6
 
 def to_cells(records: Records, label_count: int, empty: Allocator) -> Cells:
     """A link must tell whether its event opens an element."""
-    check_size(records)
     count = len(records.weights) + 1
     cells, beginnings = empty(len(records.labels) + count, np.int32), empty(2 * count, np.int32)
     has_sets = _fill(records, cells, beginnings, np.full(label_count, -1))

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from patmine_dist.errors import InputError
 from patmine_dist.kernels.compiling import kernel, routine
 from patmine_dist.kernels.frames import has_room, take_int32s, take_int64s
 from patmine_dist.kernels.growth.records import Records
@@ -13,7 +12,6 @@ from patmine_dist.kernels.machine import pointer, skip
 from patmine_dist.kernels.structs import Int32s, Int64s, struct
 
 OPENS_ELEMENT = 1
-MOST_EVENTS = 2**30  # in one task, since places are 32-bit
 
 
 @struct
@@ -58,13 +56,6 @@ def with_scratch(own: Any, weights: Int64s, label_count: int, width: int) -> Any
 def ordered_bits(bits: Int64s) -> Int64s:
     """Turn the bits of floats into integers with the same order, or back."""
     return bits ^ ((bits >> 63) & (2**63 - 1))
-
-
-def check_size(records: Records) -> None:
-    if len(records.labels) + len(records.weights) > MOST_EVENTS:
-        raise InputError(
-            f"One task would hold more than {MOST_EVENTS:,} events. Mine on Spark, and with kind all."
-        )
 
 
 @routine

@@ -62,6 +62,7 @@ def _expand_and_judge(own: Sequences, walk: Walk, prefix: Prefix) -> bool:
     if not _expand(own, walk, prefix):
         return False
     prefix.is_result = prefix.depth > 0 and not bide.has_extension(own, walk, prefix)
+    bide.drop_absorbed_children(own, walk, prefix)
     return True
 
 

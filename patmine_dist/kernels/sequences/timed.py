@@ -132,7 +132,6 @@ class TimedSpan(Grower):
         return events.in_order(records)
 
     def prepare(self, records: Records, label_count: int, empty: Allocator) -> _Prepared:
-        events.check_size(records)
         reaches = empty(4 * len(records.labels), np.int32)
         for column, length in enumerate([0, self.min_gap, self.max_gap, self.max_span]):
             limits = self._last_times(records.links, length, is_inclusive=column in (_FAR, _SPAN))

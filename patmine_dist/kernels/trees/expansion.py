@@ -25,10 +25,6 @@ _TOO_DEEP = (
     f"A frequent pattern has over {DEEP_PATTERN} levels, and occurs in a tree of over {DEEP_TREE:,} levels. "
     f"Set {option('max_len')} to {DEEP_PATTERN} or less, raise the threshold, or cut the tree into parts."
 )
-_TOO_MANY_OCCURRENCES = (
-    f"A pattern occurs in too many ways to track. Set {option('max_len')}, raise the threshold, or make "
-    "the labels more specific."
-)
 
 
 @routine
@@ -121,8 +117,6 @@ def expand(own: Trees, walk: Walk, tree: Subtree) -> bool:
     if not has_room(walk, tree, 2 * tree.occurrence_count + tree.node_depth):
         return False
     fits = _expand_path(own, walk, tree) if tree.depth else _expand_empty(own, walk, tree)
-    if walk.room_wanted >= 2**31:
-        raise InputError(_TOO_MANY_OCCURRENCES)
     return fits and buckets.list_children(walk, tree)
 
 

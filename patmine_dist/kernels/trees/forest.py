@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from patmine_dist.errors import InputError
 from patmine_dist.kernels.compiling import kernel
 from patmine_dist.kernels.growth.records import Records
 from patmine_dist.kernels.itemsets.baskets import starts_of
+from patmine_dist.kernels.positions import check_positions
 from patmine_dist.kernels.spilling import Allocator
 from patmine_dist.kernels.structs import Int32s, Int64s
-
-MOST_NODES = 2**30  # in one task
 
 
 class Forest(NamedTuple):
@@ -56,8 +54,7 @@ def index_trees(records: Records, is_embedded: bool, is_ordered: bool, empty: Al
     """The links of the records are depths."""
     starts = starts_of(records.labels >= 0)[records.starts]
     count = int(starts[-1])
-    if count > MOST_NODES:
-        raise InputError(f"One task would hold more than {MOST_NODES:,} nodes. Mine on Spark, with kind all.")
+    check_positions(count, "nodes")
     ends, parents, chains, record_of = (empty(count, np.int32) for _ in range(4))
     heights = np.empty(len(records.weights), np.int32)
     forest = Forest(

@@ -19,7 +19,7 @@ from patmine_dist.patterns.graphs.options import GraphOptions
 from patmine_dist.patterns.graphs.parts import GraphParts, as_cells
 from patmine_dist.patterns.graphs.records import graph_records
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
-from patmine_dist.patterns.tables import materialised
+from patmine_dist.patterns.results import streamed
 
 
 def frequent_subgraphs(data: Any, **keywords: Any) -> Any:
@@ -49,13 +49,13 @@ def frequent_subgraphs(data: Any, **keywords: Any) -> Any:
     >>> frequent_subgraphs(graphs, min_count=2, with_text=True)["text"].to_pylist()
     ['(0:a)--(1:b)']
     """
-    return materialised(stream_subgraphs(data, **keywords))
+    options = GraphOptions(**keywords)
+    return list_patterns(data, subgraph_subject(data, options), options)
 
 
 def stream_subgraphs(data: Any, **keywords: Any) -> Any:
     """As `frequent_subgraphs`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = GraphOptions(**keywords)
-    return list_patterns(data, subgraph_subject(data, options), options)
+    return frequent_subgraphs(data, **streamed(keywords))
 
 
 def count_subgraphs(data: Any, **keywords: Any) -> Any:

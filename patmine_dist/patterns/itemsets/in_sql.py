@@ -15,7 +15,7 @@ from pyspark.sql import functions as sql
 
 from patmine_dist.engine.item_counts import check_weights, report_dropped
 from patmine_dist.engine.listing import too_many_patterns
-from patmine_dist.engine.spark.frames import checkpoint
+from patmine_dist.engine.spark.frames import checkpoint, marked
 from patmine_dist.engine.spark.runner import named_jobs
 from patmine_dist.engine.spark.session import is_connect, quoted
 from patmine_dist.patterns.options import BasketColumns, ItemsetOptions
@@ -35,13 +35,16 @@ class SqlMiner:
         self.required, self.excluded = required.to_pylist(), excluded.to_pylist()
         self.held: list[DataFrame] = []
 
-    def itemsets(self, names: list[str]) -> DataFrame:
+    def itemsets(self, schema: pa.Schema) -> DataFrame:
         columns = ["scope.keys." + key for key in self.keys] + [
             "sort_array(items)",
             "freq",
             "freq / scope.total",
         ]
-        return self._run(self.options.max_patterns, lambda found: found.selectExpr(*columns).toDF(*names))
+        return self._run(
+            self.options.max_patterns,
+            lambda found: marked(found.selectExpr(*columns).toDF(*schema.names), schema),
+        )
 
     def sizes(self, names: list[str]) -> DataFrame:
         def count(found: DataFrame) -> DataFrame:

@@ -16,14 +16,15 @@ from patmine_dist.engine.groups import mine_groups
 from patmine_dist.engine.itemsets.covers import with_covers
 from patmine_dist.engine.itemsets.mining import Query, count_by_size, mine_itemsets, relevant
 from patmine_dist.engine.listing import Listing
+from patmine_dist.engine.provenance import Provenance, with_provenance
 from patmine_dist.engine.runner import each
 from patmine_dist.errors import InputError, option
 from patmine_dist.kernels.itemsets.baskets import Baskets
 from patmine_dist.kernels.itemsets.miner import Goal
 from patmine_dist.patterns.baskets import basket_records, item_values
-from patmine_dist.patterns.options import MAX_PATTERNS, ItemsetOptions
-from patmine_dist.patterns.results import COUNTS, SIZES, result_schema, sink_for, size_rows
-from patmine_dist.patterns.tables import materialised, source_of
+from patmine_dist.patterns.options import MAX_PATTERNS, ItemsetOptions, as_list
+from patmine_dist.patterns.results import COUNTS, SIZES, result_schema, sink_for, size_rows, streamed
+from patmine_dist.patterns.tables import source_of
 
 
 def frequent_itemsets(data: Any, **keywords: Any) -> Any:
@@ -50,21 +51,17 @@ def frequent_itemsets(data: Any, **keywords: Any) -> Any:
     >>> frequent_itemsets([["tea", "milk"], ["tea"]], min_count=2).to_pylist()
     [{'items': ['tea'], 'freq': 2, 'support': 1.0}]
     """
-    return materialised(stream_itemsets(data, **keywords))
-
-
-def stream_itemsets(data: Any, **keywords: Any) -> Any:
-    """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger
-    than memory.
-    """
     options = ItemsetOptions(**keywords)
     sink, (records, layout) = (
         sink_for(data, options.output, options.overwrite),
         basket_records(data, options, with_ids=options.with_baskets),
     )
-    schema, query_of = itemset_schema(layout), querying(layout, options)
+    schema, query_of = (
+        with_provenance(itemset_schema(layout), _provenance(options)),
+        querying(layout, options),
+    )
     if options.algorithm == "sql":
-        return sink.write_frame(_in_sql(data, layout, options).itemsets(schema.names))
+        return sink.write_frame(_in_sql(data, layout, options).itemsets(schema))
 
     def mine(database: Database) -> Listing[pa.RecordBatch]:
         return list_itemsets(database, query_of(database), limit, schema)
@@ -72,6 +69,20 @@ def stream_itemsets(data: Any, **keywords: Any) -> Any:
     limit = options.max_patterns
     with records.table.runner() as runner:
         return sink.write(runner, mine_groups(read_database(runner, records, layout), mine, limit), schema)
+
+
+def stream_itemsets(data: Any, **keywords: Any) -> Any:
+    """As `frequent_itemsets`, but in process it gives a `pyarrow.RecordBatchReader`, for results larger
+    than memory.
+    """
+    return frequent_itemsets(data, **streamed(keywords))
+
+
+def _provenance(options: ItemsetOptions) -> Provenance:
+    """What decides whether rules can be drawn from the result."""
+    lengths = {"min_len": int(options.min_len), "max_len": options.max_len and int(options.max_len)}
+    rows = {"rows": None} if options.kind == "closed" else {}
+    return {"kind": options.kind, **lengths, "require": bool(as_list(options.require)), **rows}
 
 
 def itemset_schema(layout: Layout) -> pa.Schema:
@@ -108,7 +119,7 @@ def count_itemsets(data: Any, **keywords: Any) -> Any:
 
     with records.table.runner() as runner:
         rows = mine_groups(read_database(runner, records, layout), count, MAX_PATTERNS)
-        return materialised(sink.write(runner, rows, schema, "Listing the counts"))
+        return sink.write(runner, rows, schema, "Listing the counts")
 
 
 def constraints(layout: Layout, options: ItemsetOptions) -> tuple[pa.Array, pa.Array]:

@@ -19,7 +19,7 @@ from patmine_dist.kernels.structs import Int64s
 from patmine_dist.patterns.baskets import basket_records
 from patmine_dist.patterns.options import BasketColumns
 from patmine_dist.patterns.results import COUNTS, result_schema, sink_for
-from patmine_dist.patterns.tables import as_type, column_names, materialised, select
+from patmine_dist.patterns.tables import as_type, column_names, select
 
 
 class Given(NamedTuple):
@@ -59,9 +59,7 @@ def recount_itemsets(
         )
         arrays = [*given.keys, items, to_arrow(counts), to_arrow(counts / np.maximum(totals, 1))]
         batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
-        return materialised(
-            sink.write(runner, Listing(runner.local.scatter([batch])), schema, "Listing the counts")
-        )
+        return sink.write(runner, Listing(runner.local.scatter([batch])), schema, "Listing the counts")
 
 
 def given_itemsets(itemsets: Any, layout: Layout, item_counts: ItemCounts) -> Given:

@@ -18,9 +18,9 @@ from patmine_dist.patterns.graphs.labels import LabelType, LabelTypes
 from patmine_dist.patterns.graphs.parts import GraphParts, as_cells
 from patmine_dist.patterns.graphs.records import graph_records
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
+from patmine_dist.patterns.results import streamed
 from patmine_dist.patterns.shapes.options import ShapeOptions
 from patmine_dist.patterns.shapes.points import checked_points, with_coordinates
-from patmine_dist.patterns.tables import materialised
 
 
 def maximal_shapes(data: Any, **keywords: Any) -> Any:
@@ -41,13 +41,13 @@ def maximal_shapes(data: Any, **keywords: Any) -> Any:
     >>> maximal_shapes(bends, min_count=2).select(["vertices", "x", "y", "freq"]).to_pylist()
     [{'vertices': ['a', 'b', 'c'], 'x': [0.0, 1.0, 1.0], 'y': [0.0, 0.0, 1.0], 'freq': 2}]
     """
-    return materialised(stream_shapes(data, **keywords))
+    options = ShapeOptions(**keywords)
+    return list_patterns(data, shape_subject(data, options), options)
 
 
 def stream_shapes(data: Any, **keywords: Any) -> Any:
     """As `maximal_shapes`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = ShapeOptions(**keywords)
-    return list_patterns(data, shape_subject(data, options), options)
+    return maximal_shapes(data, **streamed(keywords))
 
 
 def count_shapes(data: Any, **keywords: Any) -> Any:

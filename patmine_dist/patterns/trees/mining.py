@@ -17,7 +17,8 @@ from patmine_dist.kernels.trees.state import LOW, depths_of
 from patmine_dist.patterns.baskets import scalar_type
 from patmine_dist.patterns.growth import Subject, count_patterns, list_patterns
 from patmine_dist.patterns.records import gather_records, record_columns
-from patmine_dist.patterns.tables import column_names, materialised, plain_type
+from patmine_dist.patterns.results import streamed
+from patmine_dist.patterns.tables import column_names, plain_type
 from patmine_dist.patterns.trees.options import TREE, TreeOptions
 from patmine_dist.patterns.trees.text import from_arrays, from_text, to_text
 
@@ -42,13 +43,13 @@ def frequent_subtrees(data: Any, **keywords: Any) -> Any:
     >>> frequent_subtrees(["(a(b)(c))", "(a(d(b)))"], min_count=2, min_len=2, match="embedded").to_pylist()
     [{'tree': '(a(b))', 'freq': 2, 'support': 1.0}]
     """
-    return materialised(stream_subtrees(data, **keywords))
+    options = TreeOptions(**keywords)
+    return list_patterns(data, subtree_subject(data, options), options)
 
 
 def stream_subtrees(data: Any, **keywords: Any) -> Any:
     """As `frequent_subtrees`, but in process it gives a `pyarrow.RecordBatchReader`."""
-    options = TreeOptions(**keywords)
-    return list_patterns(data, subtree_subject(data, options), options)
+    return frequent_subtrees(data, **streamed(keywords))
 
 
 def count_subtrees(data: Any, **keywords: Any) -> Any:

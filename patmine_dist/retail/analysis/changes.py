@@ -12,8 +12,9 @@ from patmine_dist.kernels.structs import Int64s
 from patmine_dist.retail.analysis.evidence import Evidence
 from patmine_dist.retail.analysis.margins import Margins
 from patmine_dist.retail.analysis.mining import Questions
-from patmine_dist.retail.analysis.statistics import binomial_p, q_values
+from patmine_dist.retail.analysis.statistics import binomial_p
 from patmine_dist.retail.tables import CHANGES
+from patmine_dist.rules.hypotheses import q_values
 
 _SUPPORTING = 0.01  # the p-value at which a second test supports a change
 
@@ -50,7 +51,7 @@ def find_changes(
     now: Evidence,
     before: Evidence,
     margins: tuple[Margins, Margins],
-    searched: Int64s,
+    searched: Floats,
     rate: float,
 ) -> Changes:
     """If nothing changed, a count over both windows splits like coin tosses: by the windows'

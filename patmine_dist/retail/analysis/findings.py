@@ -7,12 +7,14 @@ import numpy as np
 from patmine_dist.engine.arrays import add_up, factorize, places_in_runs, to_arrow, to_numpy
 from patmine_dist.engine.batches import pick, where
 from patmine_dist.engine.tally import Tally
+from patmine_dist.kernels.rules.null_model import Floats
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.retail.analysis.evidence import Evidence
 from patmine_dist.retail.analysis.margins import Margins
 from patmine_dist.retail.analysis.mining import Questions, ScopedSets
 from patmine_dist.retail.analysis.shop import Shop
 from patmine_dist.retail.analysis.statistics import Verdicts, judge
+from patmine_dist.rules.hypotheses import hypothesis_count
 
 _FAR_BELOW = 0.8
 _LEAST_EXPECTED = 1.5  # by plain independence; below it, even a pair never seen tells nothing
@@ -29,10 +31,8 @@ def _by_scope(scopes: Int64s, amounts: Any) -> Tally:
     return Tally(keys, add_up(codes, amounts, len(keys)))
 
 
-def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Int64s:
-    """For each rule, how many its scope's search could have found: any frequent antecedent with any other
-    frequent item.
-    """
+def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Floats:
+    """For each rule, how many its scope's search could have found."""
     codes, distinct = factorize(to_arrow(questions.antecedents.scopes))
     asked, lengths, scopes = to_numpy(distinct, np.int64), itemsets.sets.lengths, itemsets.scopes
     is_cross = asked >> 32 == shop.cross_level  # where any of the store's sets and items can meet
@@ -41,8 +41,7 @@ def searched(shop: Shop, itemsets: ScopedSets, questions: Questions) -> Int64s:
         in_store = _by_scope(itemsets.stores, amounts).of(asked & 0xFFFFFFFF)
         return np.where(is_cross, in_store, _by_scope(scopes, amounts).of(asked))
 
-    can_grow = lengths < shop.config.mining.max_len
-    return (count(can_grow) * count(lengths == 1) - count(lengths * can_grow))[codes]
+    return hypothesis_count(count(lengths < shop.config.mining.max_len), count(lengths == 1))[codes]
 
 
 def judged_rules(shop: Shop, itemsets: ScopedSets, questions: Questions, evidence: Evidence) -> Findings:

@@ -95,7 +95,7 @@ def mine(shop: Shop) -> dict[Period, Mined]:
     )
     try:
         dictionary, found = mine_itemsets(database, query, mining.max_patterns)
-        sets = concatenate(found.into(lambda batches, _: batches.collect("Mining")))
+        sets = concatenate(found.into(lambda batches: batches.collect("Mining")))
     except TooManyPatternsError:
         raise InputError(
             f"There are more than {mining.max_patterns:,} itemsets over all stores, levels and both "

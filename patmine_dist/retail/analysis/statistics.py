@@ -9,6 +9,7 @@ from scipy.special import betainc
 from patmine_dist.kernels.rules.null_model import Floats
 from patmine_dist.kernels.structs import Int64s
 from patmine_dist.retail.analysis.evidence import Evidence
+from patmine_dist.rules.hypotheses import q_values
 
 _Z = 1.959963984540054  # for 95%
 
@@ -41,26 +42,13 @@ def share_interval(hits: Any, trials: Any) -> tuple[Floats, Floats]:
     return end(np.maximum(hits - 0.5, 0), -1), end(np.minimum(hits + 0.5, trials), 1)
 
 
-def q_values(p_values: Floats, scopes: Int64s, searched: Int64s) -> Floats:
-    """Benjamini and Hochberg's, within each scope.
-
-    Candidates that were searched but not listed count as p = 1.
-    """
-    order, result = np.argsort(scopes, kind="stable"), np.empty_like(p_values)
-    for own in np.split(order, np.flatnonzero(np.diff(scopes[order])) + 1):
-        rows = own[np.argsort(p_values[own])]
-        steps = p_values[rows] * np.maximum(searched[rows], len(rows)) / np.arange(1, len(rows) + 1)
-        result[rows] = np.minimum(np.minimum.accumulate(steps[::-1])[::-1], 1)
-    return result
-
-
 def adjusted_lift(evidence: Evidence) -> Floats:
     """NaN where the rule could not have occurred."""
     is_possible = evidence.expected > 0
     return np.where(is_possible, evidence.freq / np.where(is_possible, evidence.expected, 1), np.nan)
 
 
-def judge(evidence: Evidence, scopes: Int64s, searched: Int64s, tolerance: float) -> Verdicts:
+def judge(evidence: Evidence, scopes: Int64s, searched: Any, tolerance: float) -> Verdicts:
     """With many baskets any flaw of the model is significant, so the test is for a lift beyond the
     tolerance.
     """
