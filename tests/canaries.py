@@ -25,7 +25,7 @@ def _guarded(shape, dtype, maker, overruns):
     guards[0][:] = guards[1][:] = CANARY
 
     def check():
-        if any((guard != CANARY).any() for guard in guards):
+        if any(guard.tobytes().count(CANARY) < len(guard) for guard in guards):
             overruns.append(maker)
 
     array = np.frombuffer(memory.data, dtype, count, first)

@@ -67,8 +67,11 @@ def test_two_very_long_baskets():
     assert counts_of(frequent_itemsets(baskets, min_count=2, kind="closed")) == {(5, 6): 3, tuple(long): 2}
 
 
-def test_one_very_long_closed_sequence():
-    long = [[item * 7 % 3001] for item in range(3000)]
+@pytest.mark.parametrize("width", [1, 3000])
+def test_one_very_long_closed_sequence(width):
+    long = [
+        sorted(item * 7 % 3001 for item in range(first, first + width)) for first in range(0, 3000, width)
+    ]
     assert frequent_sequences([long], min_count=1, kind="closed")["sequence"].to_pylist() == [long]
 
 

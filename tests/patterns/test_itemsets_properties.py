@@ -60,6 +60,8 @@ def test_equals_brute_force(algorithm, kind, seed):
     rng = random.Random(seed)
     baskets, options = random_baskets(rng), random_options(rng)
     heaviest = rng.choice([1, 1, 3, 1000, 2**33])
+    if "top_k" in options and (kind == "generators" or algorithm == "apriori"):
+        heaviest = min(heaviest, 3)  # Their threshold would descend in a hundred steps.
     weights = [rng.randint(heaviest == 1, heaviest) for _ in baskets]
     groups = [
         rng.choice(rng.choice(["a", "ab", [None, "a", "c"]])) if seed % 3 == 0 else "a" for _ in baskets

@@ -123,3 +123,15 @@ def test_bitmaps_of_several_words_agree_with_suffixes(monkeypatch):
         answers.append(counts_of(found, pattern="sequence"))
     assert answers[0] == answers[1]
     assert len(answers[0]) > 300
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_few_records_with_many_items_drop_children_in_one_scan(kind):
+    for seed in range(60):
+        rng = random.Random(seed)
+        data = [
+            [rng.sample(range(8), rng.randint(1, rng.choice([1, 3]))) for _ in range(rng.randint(1, 3))]
+            for _ in range(rng.randint(1, 3))
+        ]
+        found = counts_of(frequent_sequences(data, min_count=1, kind=kind), pattern="sequence")
+        assert found == oracle.sequences(list(map(oracle.timed, data)), 1, kind), seed

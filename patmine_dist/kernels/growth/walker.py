@@ -170,12 +170,13 @@ class Walker:
 
     def _enlarge(self, level: Any, records: Records) -> None:
         wanted = self.walk.room_wanted
-        room, words = room_for(wanted, max(2 * wanted, self.buffers.frame_words // 8), self.buffers)
-        self.words, level.room = self.words + room - level.room, room
-        touched = 4 * self.words  # half of the room, in bytes
+        ample = max(2 * wanted, self.buffers.frame_words // 8)
+        touched = 4 * (self.words + ample - level.room)  # half of the room, in bytes
         if touched > max(2 * self.memory, _BYTES_PER_CELL * len(records.labels)):
             raise InputError(
                 f"The patterns occur in so many ways that tracking them needs over {touched >> 20:,} MB. "
                 f"Set {option('max_len')}, raise the threshold, or make the labels more specific."
             )
+        room, words = room_for(wanted, ample, self.buffers)
+        self.words, level.room = self.words + room - level.room, room
         level.memory = (on_disk if touched > self.memory else in_memory)(words, np.int64)

@@ -153,29 +153,46 @@ def is_absorbed_for_good(own: Sequences, walk: Walk, prefix: Prefix) -> bool:
 
 
 @routine
-def drop_absorbed_children(own: Sequences, walk: Walk, prefix: Prefix) -> None:
-    """A new element is absorbed for good if one item comes just before it in all its holders.
+def _find_predecessors(own: Sequences, walk: Walk, count: int, holder_count: int, within: bool) -> None:
+    """Write to `own.met` the label that comes just before each label in all holders, or -1.
 
-    One scan tells this for all children. That pays in few long records, where each check would read one.
+    It ends the element before the label's first one after the prefix. Or it is `within` each element that
+    has the label, from where the prefix's last element may lie.
+    """
+    first_stamp, predecessors = own.stamp + 1, own.met
+    for holder in range(holder_count):
+        record, last = walk.holders[holder] + 0, -1
+        own.stamp += 1
+        first = _match_earliest(own, walk, record, max(count - within, 0), own.matches)
+        for place in range(first, own.beginnings[2 * record + 2]):
+            label = own.cells[place] >> 2
+            if within or own.seen[label] < own.stamp:
+                agrees = own.seen[label] < first_stamp or predecessors[label] == last
+                predecessors[label], own.seen[label] = last if agrees else -1, own.stamp
+            if own.cells[place] & ENDS_ELEMENT:
+                last = -1 if within else label
+            elif within:
+                last = label
+
+
+@routine
+def drop_absorbed_children(own: Sequences, walk: Walk, prefix: Prefix) -> None:
+    """A child is absorbed for good if it skips an item that always comes just before its own.
+
+    A scan tells this for all children. That pays in few long records, where each check would read one.
     """
     holder_count = find_holders(own, walk, prefix) if prefix.child_count > _CHILDREN_PER_HOLDER else 1
     if prefix.child_count <= _CHILDREN_PER_HOLDER * holder_count:
         return
-    count, first_stamp, predecessors = _list_heads(own, walk, prefix), own.stamp + 1, own.met
-    for holder in range(holder_count):
-        record, last = walk.holders[holder] + 0, -1
-        own.stamp += 1
-        first = _match_earliest(own, walk, record, count, own.matches)
-        for place in range(first, own.beginnings[2 * record + 2]):
-            label = own.cells[place] >> 2
-            if own.seen[label] < own.stamp:
-                agrees = own.seen[label] < first_stamp or predecessors[label] == last
-                predecessors[label], own.seen[label] = last if agrees else -1, own.stamp
-            if own.cells[place] & ENDS_ELEMENT:
-                last = label
-    for child in range(prefix.child_count):
-        if prefix.steps[child] & OPENS_ELEMENT and predecessors[prefix.steps[child] >> 1] >= 0:
-            prefix.supports[child] = 0
+    count = _list_heads(own, walk, prefix)
+    for scan in range(1 + own.has_sets):
+        _find_predecessors(own, walk, count, holder_count, scan == 1)
+        for child in range(prefix.child_count):
+            step = prefix.steps[child]
+            if step & OPENS_ELEMENT:
+                prefix.supports[child] *= own.met[step >> 1] < 0
+            elif scan:
+                prefix.supports[child] *= own.met[step >> 1] <= walk.code[prefix.depth - 1] >> 1
 
 
 @routine
