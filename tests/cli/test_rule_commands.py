@@ -41,12 +41,14 @@ def test_recommend_from_saved_or_fresh_rules(patmine, spark):
 
 @pytest.mark.parametrize("saved", ["sets", "sets.csv"])
 def test_saved_closed_sets_give_rules_only_if_they_suffice(patmine, tmp_path, saved):
-    (tmp_path / "words.dat").write_text("a b\na b c\n\na\nd\n")
-    mining = "words.dat", "--min-count", 1, "--kind", "closed"
+    (tmp_path / "words.jsonl").write_text(
+        "".join(f'{{"items": {items}}}\n' for items in ('["a", "b"]', '["a", "b", "c"]', '["a"]', '["d"]'))
+    )
+    mining = "words.jsonl", "--min-count", 1, "--kind", "closed"
     patmine("itemsets", *mining, "-o", saved)
     assert patmine("rules", saved).rows == patmine("rules", *mining).rows != []
     patmine("itemsets", *mining, "--min-len", 2, "-o", saved, "--overwrite")
     refused = patmine("rules", saved, "--kind", "closed")
     assert refused.status == 2
     assert "patmine rules BASKETS --itemsets SETS" in refused.err
-    assert patmine("rules", "words.dat", "--itemsets", saved).rows == patmine("rules", *mining).rows
+    assert patmine("rules", "words.jsonl", "--itemsets", saved).rows == patmine("rules", *mining).rows
